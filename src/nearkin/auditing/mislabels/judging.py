@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nearkin import progress
+from nearkin.auditing.blas import one_blas_thread
 from nearkin.auditing.mislabels.border import border_scores
 from nearkin.auditing.mislabels.nearby import kriging_weights, nearby_scores
 from nearkin.auditing.mislabels.shapes import main_axes, shape_scores
@@ -40,6 +41,7 @@ class Verdicts(NamedTuple):
     suggested: np.ndarray
 
 
+@one_blas_thread()
 def judge(near: Neighbourhoods, *, fresh_copies: bool = False) -> Verdicts:
     """Judge each case. With `fresh_copies`, identical rows are independent witnesses."""
     names, labels, sizes = np.unique(near.labels, return_inverse=True, return_counts=True)
