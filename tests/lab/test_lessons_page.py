@@ -92,6 +92,13 @@ def test_markup_stays_text(lab):
     assert lab["img"].count() == 0
 
 
+def test_standard_error_is_shown_in_its_place_on_every_run(lab):
+    lab.go("robot/distance")
+    program = "import logging, sys\nprint(1); print(2, file=sys.stderr); logging.error(3); print(4)"
+    assert [lab.run(program), lab.run(program)] == ["1\n2\nERROR:root:3\n4\n"] * 2
+    assert "SyntaxWarning" in lab.run("k = 3\nk is 3")
+
+
 def test_one_program_cannot_spoil_the_next(lab):
     lab.go("robot/distance")
     lab.run("from nearkin.lessons import kit\nkit.TEXTBOOK['scale'] = 'rank'")

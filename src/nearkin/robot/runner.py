@@ -4,10 +4,11 @@ import ast
 import builtins
 import io
 import linecache
+import logging
 import random
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from types import ModuleType
 from typing import Any, TextIO
 
@@ -29,13 +30,15 @@ def run(
     noise: Noise = Noise(),  # noqa: B008 (a tuple)
     limits: Limits = Limits(),  # noqa: B008
     echo: TextIO | None = None,
+    record_stderr: bool = False,
     afterwards: Callable[[dict[str, Any]], None] = lambda names: None,
 ) -> Recording:
     """Run the program `source`, which error messages call `name`, and return its recording.
 
     An error in the program or a limit ends the run and is kept as the recording's `failure`.
-    Prints are recorded, and also written to `echo` as they happen. `afterwards` is given the
-    program's global names, so that it can try its functions under the same limits.
+    Prints are recorded, and also written to `echo` as they happen; `record_stderr` counts what goes
+    to standard error among them. `afterwards` is given the program's global names, so that it can
+    try its functions under the same limits.
 
     The program runs in this process with all of Python's powers, so run one at a time, and only
     programs that you trust.
@@ -46,18 +49,21 @@ def run(
     vars(main)["__file__"] = name
     # Tracebacks then quote this text, whether or not a file of that name exists.
     linecache.cache[name] = (len(source), None, io.StringIO(source, None).readlines(), name)
+    printer = _Printer(simulation, echo)
     try:
-        code = compile(add_checkpoints(ast.parse(source, name)), name, "exec", dont_inherit=True)
         with (
             _supplied(main, bugbot_module(Robot(simulation))),
             _seeded(noise.seed),
-            redirect_stdout(_Printer(simulation, echo)),
+            redirect_stdout(printer),
+            redirect_stderr(printer if record_stderr else sys.stderr),
+            _logging_restored(),
             simulated_time(simulation, name),
             watchdog.alarm(),
         ):
             ours = {"input": watchdog.patient_input, CHECKPOINT: watchdog.check}
             vars(main)["__builtins__"] = vars(builtins) | ours
-            exec(code, vars(main))
+            tree = add_checkpoints(ast.parse(source, name))
+            exec(compile(tree, name, "exec", dont_inherit=True), vars(main))
             afterwards(vars(main))
             if watchdog.reason:  # the program caught the stop, and then ended
                 watchdog.check()
@@ -120,3 +126,14 @@ def _seeded(seed: int) -> Iterator[None]:
         yield
     finally:
         random.setstate(state)
+
+
+@contextmanager
+def _logging_restored() -> Iterator[None]:
+    """A handler that outlived its run would write the next program's lines to this recording."""
+    handlers, level = logging.root.handlers.copy(), logging.root.level
+    try:
+        yield
+    finally:
+        logging.root.handlers[:] = handlers
+        logging.root.setLevel(level)

@@ -59,7 +59,7 @@ def check(source: str) -> dict[str, Any]:
             report["trial"] = _trial(names)
 
     with workspace({TABLE: table(), TINY_TABLE: TINY_TEXT}):
-        recording = robot.run(source, PROGRAM, afterwards=judge)
+        recording = robot.run(source, PROGRAM, record_stderr=True, afterwards=judge)
     failure = recording.failure and recording.failure._asdict()
     errors = (step["failure"] for step in report["steps"] if "failure" in step)
     return {**report, "prints": recording.prints, "failure": failure or next(errors, None)}

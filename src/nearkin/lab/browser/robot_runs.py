@@ -29,7 +29,11 @@ def run(
     importlib.reload(kit)  # an earlier program may have changed its settings
     with workspace(files) as written:
         recording = robot.run(
-            source, LESSONS[lesson].file_name, scene=SCENES[scene], noise=robot.Noise(noise)
+            source,
+            LESSONS[lesson].file_name,
+            scene=SCENES[scene],
+            noise=robot.Noise(noise),
+            record_stderr=True,
         )
     output = recording.output
     return {
