@@ -182,9 +182,33 @@ def test_utf8_is_never_taken_for_another_encoding(tmp_path):
         assert files.load_table(tmp_path / "t.csv").row(0)["b"] == word
 
 
+@pytest.mark.parametrize(
+    ("encoding", "words"),
+    [
+        ("cp1251", "длина сорт яблоко груша"),
+        ("cp1250", "długość gatunek jabłko żółty"),
+        ("cp1253", "μήκος είδος μήλο αχλάδι"),
+        ("cp932", "長さ 種類 りんご すもも"),
+        ("gbk", "长度（厘米） 水果的种类 红色苹果 黄色李子"),
+        ("cp949", "길이 종류 사과 자두"),
+        ("cp1252", "año tipo limón piña"),
+        ("cp1252", "ANNÉE VILLE ORLÉANS NÎMES"),
+        ("cp1252", "Temp_(°C) Price_(€) pea bean"),
+        ("utf-32", "длина kind é 梨"),
+    ],
+)
+def test_the_encoding_is_worked_out_from_a_few_words(tmp_path, encoding, words):
+    first, second, *labels = words.split()
+    text = f"{first},{second}\n" + "".join(f"{row / 7},{labels[row % 2]}\n" for row in range(99))
+    (tmp_path / "t.csv").write_bytes(text.encode(encoding))
+    assert_same(files.load_table(tmp_path / "t.csv"), read_text(text))
+
+
 def test_a_named_encoding(tmp_path):
+    (tmp_path / "t.csv").write_bytes("1,нет\n".encode("cp1251"))
+    with pytest.raises(InputError, match=r"could be .*cp1251.* --encoding"):
+        files.load_table(tmp_path / "t.csv")
     (tmp_path / "t.csv").write_bytes("a,b\n1,яблоко\n".encode("cp1251"))
-    assert "--encoding" in files.load_table(tmp_path / "t.csv").notes[0]
     assert files.load_table(tmp_path / "t.csv", Hints(encoding="cp1251")).row(0)["b"] == "яблоко"
     with pytest.raises(InputError, match="no encoding called 'hex'"):
         files.load_table(tmp_path / "t.csv", Hints(encoding="hex"))
@@ -309,6 +333,13 @@ def test_too_many_cells_are_refused_before_the_rest_is_read(tmp_path, monkeypatc
     (tmp_path / "t.csv").write_text("a,b\n" + "1,2\n" * 1000 + "1,2,3\n")
     with pytest.raises(InputError, match="more than 500 cells"):
         files.load_table(tmp_path / "t.csv")
+
+
+def test_a_json_list_on_one_line_may_be_longer_than_a_line(tmp_path, monkeypatch):
+    monkeypatch.setattr(source, "BLOCK_BYTES", 50)
+    monkeypatch.setattr(source, "MAX_ROW_CHARACTERS", 20)
+    FRAME.write_json(tmp_path / "t.json")
+    assert_same(files.load_table(tmp_path / "t.json"), read_text(TEXT))
 
 
 def test_later_records_may_omit_a_key(tmp_path, monkeypatch):

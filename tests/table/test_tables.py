@@ -67,6 +67,8 @@ def test_finding_a_column():
     assert [table.position(name) for name in (" type", "last", "2", 0, -1)] == [2, 2, 1, 0, 2]
     with pytest.raises(InputError, match="Did you mean 'Type'"):
         table.position("tipe")
+    with pytest.raises(InputError, match=r"Did you mean 'Body Mass \(g\)'"):
+        table.position("msas")
 
 
 @pytest.mark.parametrize(

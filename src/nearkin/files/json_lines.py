@@ -17,9 +17,9 @@ from nearkin.table.names import default_names, distinct_names, match_names
 from nearkin.table.words import listed
 
 _JSON = re.compile(r'\s*(?:\{\s*["}]|\[\s*[-\d"\[{][^\n]*[\]}],?\s*\n|\[\s*[\[{])')
-_LIST_OF_RECORDS = re.compile(r"\s*\[\s*[\[{]")
 _SUFFIXES = {".json", ".jsonl", ".ndjson"}
 _SCALARS = {str, int, float, bool, type(None)}
+_decode = json.JSONDecoder(strict=False).decode
 
 
 def is_json(source: Source, start: str) -> bool:
@@ -47,7 +47,7 @@ def _records(
     """Each block's records, by line number."""
     number = 1
     for text in texts:
-        if number == 1 and _LIST_OF_RECORDS.match(text):
+        if source.one_list:
             yield dict(enumerate(_parsed(text + "".join(texts), source.name, 1), 1))
             return
         records = {}
@@ -66,7 +66,7 @@ def _records(
 
 def _parsed(text: str, source: str, line: int) -> Any:
     try:
-        value = json.loads(text, strict=False)
+        value = _decode(text)
     except (ValueError, RecursionError) as error:
         line += getattr(error, "lineno", 1) - 1
         raise InputError(

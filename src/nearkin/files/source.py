@@ -3,6 +3,7 @@
 import errno
 import io
 import os
+import re
 import select
 import stat
 import sys
@@ -28,6 +29,7 @@ _PAUSE = 0.005  # seconds of silence on a pipe, after which what has come is ans
 
 _COMPRESSIONS = {b"\x1f\x8b": "gzip", b"BZh": "bz2", b"\xfd7zXZ": "lzma"}
 _FORMATS = {b"PK\x03\x04": "sheet", b"\xd0\xcf\x11\xe0": "sheet", b"PAR1\x15": "parquet"}
+_JSON_LIST = re.compile(r"\s*\[\s*[\[{]")
 
 
 def path_of(name: str | os.PathLike[str]) -> Path | None:
@@ -55,12 +57,15 @@ def open_binary(path: Path) -> io.BufferedReader:
 
 
 class Source:
-    """`live` is set for a pipe or a device, whose lines may come one by one."""
+    """`live` is set for a pipe or a device, whose lines may come one by one.
+
+    `one_list` is set once the text proves to be a JSON list of records, which need have no lines.
+    """
 
     def __init__(self, raw: Any, name: str, path: Path | None, hints: Hints, whole: bool) -> None:
         self.name, self.path, self.hints, self.whole = name, path, hints, whole
         self.notes: list[str] = []
-        self.ended = self._unplugged = False
+        self.ended = self.one_list = self._unplugged = False
         self._raw = raw
         self._size = _size_of(raw)
         start = raw.peek(8)
@@ -105,9 +110,11 @@ class Source:
     def texts(self) -> Iterator[str]:
         """The text in blocks of whole lines; `ended` is set before the last is given."""
         newlines, rest = io.IncrementalNewlineDecoder(None, translate=True), ""
-        for piece in self._decoded():
+        for number, piece in enumerate(self._decoded()):
             text = (rest + newlines.decode(piece, self.ended)).removeprefix("\ufeff")
-            end = len(text) if self.ended and not self._unplugged else text.rfind("\n") + 1
+            self.one_list = self.one_list or bool(not number and _JSON_LIST.match(text))
+            uncut = self.one_list or (self.ended and not self._unplugged)
+            end = len(text) if uncut else text.rfind("\n") + 1
             text, rest = text[:end], text[end:]
             if len(rest) > MAX_ROW_CHARACTERS:
                 raise InputError(
@@ -123,12 +130,10 @@ class Source:
         known = self.live or bool(self.hints.encoding)
         for block in self.blocks():
             if not (known or block.isascii()):  # plain ASCII says nothing about the encoding
-                encoding = encoding_of(block, self.name, whole=self.ended)
+                encoding = encoding_of(block, self.name)
                 decoder, known = decoder_for(encoding), True
-                if encoding == "cp1252":
-                    self.notes.append(
-                        "Read as Western European text (cp1252); --encoding changes that."
-                    )
+                if not encoding.startswith("utf"):
+                    self.notes.append(f"Read as {encoding} text; --encoding changes that.")
             try:
                 yield decoder.decode(block, self.ended)
             except UnicodeError:

@@ -8,6 +8,7 @@ from functools import lru_cache
 from nearkin.table.words import key, listed, quoted, tidy
 
 _FILLERS = re.compile(r"(?<=\w)[-.](?=[^\W\d])|[\s_()\[\]]")
+_WORD = re.compile(r"[^\W_]{3,}")
 
 
 @lru_cache(maxsize=16)
@@ -57,9 +58,13 @@ def suggestion(name: str, names: Sequence[str], plural: str = "columns") -> str:
     """A sentence that offers the closest of `names`, or else lists them."""
     by_spelling = {loose(other)[:100]: other for other in names}
     wanted = loose(name)[:100]
-    close = difflib.get_close_matches(wanted, by_spelling, n=1) or [
-        spelling for spelling in by_spelling if len(wanted) > 2 and wanted in spelling
-    ]
-    if close:
-        return f"Did you mean {quoted(by_spelling[close[0]])}?"
+    # A slip may be in one word of a longer name: 'tpye' for 'Type of Candy'.
+    by_word = {w: other for other in names[::-1] for w in _WORD.findall(key(other[:100]))}
+    containing = (other for spelt, other in by_spelling.items() if wanted[2:] and wanted in spelt)
+    if close := _closest(wanted, by_spelling) or next(containing, "") or _closest(wanted, by_word):
+        return f"Did you mean {quoted(close)}?"
     return f"Its {plural} are {listed(names, 20)}." if names else ""
+
+
+def _closest(wanted: str, by_spelling: dict[str, str]) -> str | None:
+    return next(map(by_spelling.get, difflib.get_close_matches(wanted, by_spelling, n=1)), None)
