@@ -52,13 +52,34 @@ def test_scales_come_from_the_examples_alone(scale, expected):
     assert transform.apply(np.array([[1.0], [3], [8], [15]]))[:, 0] == pytest.approx(expected)
 
 
-@pytest.mark.parametrize("unit", [1e-200, 1, 1e200])
-def test_units_do_not_matter(unit):
-    rows = np.random.default_rng(0).normal(size=(60, 3))
-    model = nearkin.fit(rows * [unit, 1, 1], rows[:, 0] > 0)
-    answers = model.predict([[2 * unit, 0, 0], [-2 * unit, 0, 0], [1e308, 0, -1e308]])
-    assert answers.label.tolist()[:2] == [True, False]
-    assert answers.unsure[2]
+@pytest.mark.parametrize("scale", [None, "minmax", "rank"])
+@pytest.mark.parametrize("unit", [1e-313, 1e-200, 1000, 1e200, 1e301, 4e307])
+def test_units_do_not_matter(unit, scale, tmp_path):
+    rows, new = np.random.default_rng(0).normal(size=(2, 60, 3))
+    labels, units = rows[:, 0] > rows[:, 1], [unit, 1, 1]
+    nearkin.fit(rows * units, labels, scale=scale).save(tmp_path / "model.kin")
+    model = nearkin.load(tmp_path / "model.kin")
+    answers, expected = (
+        model.predict(new * units),
+        nearkin.fit(rows, labels, scale=scale).predict(new),
+    )
+    assert answers.label.tolist() == expected.label.tolist()
+    assert answers.distance == pytest.approx(expected.distance, rel=1e-4)
+    assert model.predict([1.7e308, 0, -1e308]).unsure[0]
+
+
+def test_ranks_of_chances_that_all_but_vanish():
+    chances = np.array([0, 1e-320, 3e-320, 0.2, 0.7, 0.9])
+    model = nearkin.fit(chances[:, None], chances > 0.5, scale="rank")
+    assert model.predict([[2e-320], [0.8]]).label.tolist() == [False, True]
+
+
+def test_a_long_blend_adds_its_terms_in_order():
+    rows = np.random.default_rng(0).normal(size=(2100, 70))
+    fitted = nearkin.fit(rows[:99], rows[:99, 0] > 0, metric="learnt", scale="standard").fitted
+    expected = [by_the_recipe(fitted.transform, row) for row in rows[::42]]
+    for threads in (1, 2):
+        assert fitted.transform.apply(rows, threads)[::42].tolist() == expected
 
 
 @pytest.mark.parametrize("towns", [2, 9, 200])

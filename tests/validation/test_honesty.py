@@ -3,6 +3,7 @@ import pytest
 
 import nearkin
 from nearkin.validation import choosing, crossing
+from nearkin.validation.separation import shuffled
 from tests.api.tables import TEXTBOOK, blobs, column
 
 
@@ -137,3 +138,15 @@ def test_the_copies_among_red_wines(shared_data):
     score = nearkin.fit(shared_data / "wine_red.csv", label="quality", k=1, **TEXTBOOK).score
     assert score.accuracy < 0.55
     assert "copies (240 " in score.method
+
+
+@pytest.mark.parametrize(("count", "values"), [(200, 3), (200, 10**6), (30_000, 4)])
+def test_the_shuffle_ignores_the_order_of_rows_and_columns_and_their_units(count, values):
+    random = np.random.default_rng(0)
+    cells, labels = random.integers(values, size=(count, 8)) * 1.0, random.integers(2, size=count)
+    cells[random.random(cells.shape) < 0.05] = np.nan
+    rows, columns = random.permutation(count), random.permutation(8)
+    others = (cells * random.uniform(0.1, 1000, 8))[np.ix_(rows, columns)]
+    one, other = shuffled(cells, labels), rows[shuffled(others, labels[rows])]
+    np.testing.assert_array_equal(cells[one], cells[other])
+    np.testing.assert_array_equal(labels[one], labels[other])

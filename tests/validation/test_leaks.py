@@ -63,3 +63,19 @@ def test_labels_left_in_the_table_are_not_a_feature():
     labels = np.array(["auk", "gull", "tern"])[codes]
     model = nearkin.fit({"x": rows[:, 0], "kind": labels, "size": codes * 2}, labels, **QUICK)
     assert model.left_out == {"kind": "holds the labels themselves"}
+
+
+def sorted_by_label(**more):
+    labels = np.repeat(["a", "b"], 300)
+    return {"x": np.random.default_rng(0).normal(size=600), **more}, labels
+
+
+def test_labels_among_the_columns_are_found_in_a_sorted_table():
+    table, labels = sorted_by_label()
+    model = nearkin.fit({**table, "kind": labels}, labels, **QUICK)
+    assert list(model.left_out) == ["kind"]
+
+
+def test_sorting_by_label_makes_no_subjects():
+    shops = np.random.default_rng(1).integers(0, 9, 600)
+    assert not nearkin.fit(*sorted_by_label(shop_id=shops), **QUICK).left_out

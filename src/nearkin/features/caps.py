@@ -59,6 +59,7 @@ def _is_code(value: float) -> bool:
     return bool(np.isinf(value) or _CUSTOMARY.fullmatch(f"{value:.12g}"))
 
 
+@np.errstate(over="ignore")
 def _far_end(spread: Spread, high: bool) -> Cap | None:
     sign, step = (1, 1) if high else (-1, -1)
     values = sign * spread.values[::step]

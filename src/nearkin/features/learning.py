@@ -128,7 +128,7 @@ def _product(left: np.ndarray, right: np.ndarray) -> np.ndarray:
 def _squares(choosers: np.ndarray, points: np.ndarray) -> np.ndarray:
     """Squared distances from the first rows to all, good enough to learn from."""
     lengths = np.einsum("ij,ij->i", points, points)
-    squares = _product(-2 * choosers, points.T)
+    squares = _product(-2 * choosers, points.T.copy())
     squares += lengths
     squares += lengths[: len(choosers), None]
     return np.abs(squares, out=squares)

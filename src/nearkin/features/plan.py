@@ -11,14 +11,15 @@ from nearkin.features import selection
 from nearkin.features.caps import Cap, suspected_caps
 from nearkin.features.categories import GAP, equal_codes, with_unseen
 from nearkin.features.fences import Fences
-from nearkin.features.scales import MISMATCH, scaling
+from nearkin.features.scales import MISMATCH, prescaling, scaling
 from nearkin.features.spread import Spread
 from nearkin.features.transform import Transform
 from nearkin.table import Reading
 from nearkin.table.words import quoted
 
 # Every number is held within this many times its column's size, so that no distance overflows.
-HEADROOM, LARGEST = 1e100, 1e300
+HEADROOM = 1e100
+LARGEST, LARGEST_UNSCALED = float(np.finfo(float).max), 1e300
 
 
 class Survey(NamedTuple):
@@ -109,7 +110,6 @@ class Plan:
             column: [cap for cap in caps if self._applies(cap, column)]
             for column, caps in self._ends.items()
         }
-        self._bounds = [self._bounds_of(column) for column in self.numbers]
 
     def equal(self, scale: str, p: float) -> Transform:
         """A transform in which no column counts for more, unless its weight was given."""
@@ -134,10 +134,10 @@ class Plan:
             return False
         return self.suspect or bool(np.isinf(cap.value))
 
-    def _bounds_of(self, column: int) -> tuple[float, float]:
+    def _bounds_of(self, column: int, scale: str) -> tuple[float, float]:
         values = self.spreads[column].values
         size = max(-float(values[0]), float(values[-1])) if len(values) else 0.0
-        limit = min(HEADROOM * (size or 1.0), LARGEST)
+        limit = min(HEADROOM * (size or 1.0), LARGEST_UNSCALED if scale == "none" else LARGEST)
         bounds = [-limit, limit]
         for cap in self.caps[column]:
             bounds[cap.high] = min(max(cap.stand_in, -limit), limit)
@@ -157,13 +157,15 @@ class Plan:
         return present
 
     def _build(self, scale: str, p: float) -> Transform:
-        fills, scalings = [], []
-        for column, bounds in zip(self.numbers, self._bounds, strict=True):
-            values, counts = self.spreads[column].clipped(*bounds)
+        fills, prescales, scalings = [], [], []
+        bounds = [self._bounds_of(column, scale) for column in self.numbers]
+        for column, (least, most) in zip(self.numbers, bounds, strict=True):
+            values, counts = self.spreads[column].clipped(least, most)
             passed = np.cumsum(counts)
             fills.append(values[passed.searchsorted(passed[-1] / 2)])
-            scalings.append(scaling(scale, values, counts))
-        low, high = np.reshape(self._bounds, (-1, 2)).T.copy()
+            prescales.append(prescaling(scale, values))
+            scalings.append(scaling(scale, values * prescales[-1], counts))
+        low, high = np.reshape(bounds, (-1, 2)).T.copy()
         # Unscaled, a gap is just its column's median; otherwise it is also half a mismatch.
         gaps = [c for c in self.numbers if self.spreads[c].gaps and scale != "none"]
         return Transform(
@@ -171,6 +173,7 @@ class Plan:
             fill=np.array(fills, np.float64),
             low=low,
             high=high,
+            prescale=np.array(prescales) if set(prescales) - {1.0} else None,
             curves=tuple(s.curve for s in scalings if s.curve is not None),
             offset=np.array([s.offset for s in scalings]),
             factor=np.array([s.factor for s in scalings]) * [self._weight(c) for c in self.numbers],

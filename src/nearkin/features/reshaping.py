@@ -55,6 +55,7 @@ def weighted(transform: Transform, weights: np.ndarray) -> Transform:
         fill=transform.fill[kept],
         low=transform.low[kept],
         high=transform.high[kept],
+        prescale=None if transform.prescale is None else transform.prescale[kept],
         curves=transform.curves and tuple(transform.curves[position] for position in kept),
         offset=transform.offset[kept],
         factor=(transform.factor * numbers)[kept],

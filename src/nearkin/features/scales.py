@@ -12,6 +12,9 @@ MISMATCH = {"none": 1.0, "minmax": 1.0, "standard": 2**0.5, "rank": 0.5}
 RANK_KNOTS = 128
 # Ranks go on rising for this many ranges beyond the examples, so a far value stays far.
 RANK_REACH = 1000.0
+# Between these sizes, a column's range, its reciprocal and the slopes of its ranks are all finite.
+SAFE_SIZES = (1e-280, 1e280)
+NARROWEST_STEP = 1e-300
 
 
 class Scaling(NamedTuple):
@@ -22,12 +25,20 @@ class Scaling(NamedTuple):
     curve: np.ndarray | None = None
 
 
+def prescaling(scale: str, values: np.ndarray) -> float:
+    """A power of two that brings a column's rising values to a size that `scaling` can take."""
+    size = max(-values[0], values[-1])
+    if scale == "none" or not size or SAFE_SIZES[0] < size < SAFE_SIZES[1]:
+        return 1.0
+    return 2.0 ** (-1000 if size > 1 else 1000)
+
+
 def scaling(scale: str, values: np.ndarray, counts: np.ndarray) -> Scaling:
     """Learn a scale from a column's distinct, rising values and their counts."""
     if scale == "none":
         return Scaling(0.0, 1.0)
     low = float(values[0])
-    span = max(float(values[-1]) - low, 1e-300) if len(values) > 1 else abs(low) or 1.0
+    span = (float(values[-1]) - low) or abs(low) or 1.0
     if scale == "rank":
         return Scaling(0.0, 1.0, _rank_curve(values, counts, span))
     if scale == "minmax" or len(values) == 1:
@@ -42,9 +53,10 @@ def scaling(scale: str, values: np.ndarray, counts: np.ndarray) -> Scaling:
 def _rank_curve(values: np.ndarray, counts: np.ndarray, span: float) -> np.ndarray:
     """Knots, shape (2, knots): values, and the share of the examples below each."""
     ranks = (np.cumsum(counts) - counts / 2) / counts.sum()
+    kept = np.diff(values, prepend=-np.inf) > NARROWEST_STEP
+    values, ranks = values[kept], ranks[kept]
     if len(values) > RANK_KNOTS:
-        kept = np.zeros(len(values), dtype=bool)
-        kept[ranks[:-1].searchsorted(np.linspace(0, 1, RANK_KNOTS))] = True
+        kept = np.unique(ranks[:-1].searchsorted(np.linspace(0, 1, RANK_KNOTS)))
         values, ranks = values[kept], ranks[kept]
     curve = np.empty((2, len(values) + 2))
     curve[:, 1:-1] = values, ranks

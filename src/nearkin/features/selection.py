@@ -75,6 +75,7 @@ def _are_remarks(reading: Reading, spread: Spread) -> bool:
     return bool(20 * (counts == 1).sum() > counts.sum() < (spread.filled + spread.gaps) / 2)
 
 
+@np.errstate(over="ignore", invalid="ignore")
 def _number_reason(reading: Reading, column: np.ndarray, spread: Spread) -> str | None:
     distinct = len(spread.values)
     if distinct < ROWS_TO_COUNT:

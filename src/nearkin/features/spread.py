@@ -35,7 +35,10 @@ class Spread:
 
     @property
     def whole(self) -> bool:
-        return bool((self.values == np.rint(self.values)).all())
+        """Whether the values could be counts or ids. Every huge float is whole, but is neither."""
+        return bool(
+            ((self.values == np.rint(self.values)) & (np.abs(self.values) <= 2.0**64)).all()
+        )
 
     def clipped(self, low: float, high: float) -> tuple[np.ndarray, np.ndarray]:
         """The distinct values and their counts once held between two finite caps."""

@@ -10,6 +10,11 @@ from nearkin.search.threads import run, threads_for
 
 # Work on this many numbers at a time, so that temporary arrays stay in the cache.
 CHUNK_NUMBERS = 1 << 17
+# Blending goes over this many rows at once, and as many numbers as make this many terms. With
+# 32 × 32 weights a row takes 320 ns, against 1,000 ns when each row's terms lie together.
+BLENDED_ROWS, BLENDED_TERMS = 1024, 1 << 15
+# NumPy copies a broadcast operand into a buffer unless its rows are longer than this.
+BUFFERED_NUMBERS = 64
 
 
 @dataclass(frozen=True)
@@ -17,8 +22,9 @@ class Transform:
     """A row's features are three runs, joined in this order.
 
     1. For each column in `numbers`: its cell, or `fill` for a gap; held between `low` and `high`;
-       sent through its curve, if there are `curves`; less `offset`; times `factor`. If there is a
-       `mixing` matrix, this run is then multiplied by it, adding the terms in order.
+       times `prescale`, if any; sent through its curve, if there are `curves`; less `offset`; times
+       `factor`. If there is a `mixing` matrix, this run is then multiplied by it, adding the terms
+       in order.
     2. For each column in `gaps`: its `gap_weights` entry if the cell is a gap, else 0.
     3. For each column in `categories`: a row of its table in `codes`. That is the category's index,
        or the last row but one for a gap, or the last for a category that the examples lack.
@@ -40,6 +46,8 @@ class Transform:
     gap_weights: np.ndarray
     categories: np.ndarray
     codes: tuple[np.ndarray, ...]
+    prescale: np.ndarray | None = None
+    """Powers of two, present only if a column is too large or small for the steps after it."""
 
     @property
     def width(self) -> int:
@@ -47,9 +55,9 @@ class Transform:
         numbers = len(self.numbers) if self.mixing is None else self.mixing.shape[1]
         return numbers + len(self.gaps) + sum(codes.shape[1] for codes in self.codes)
 
-    def apply(self, cells: np.ndarray) -> np.ndarray:
+    def apply(self, cells: np.ndarray, threads: int | None = None) -> np.ndarray:
         """Finite float64 features, shape (rows, width), from cells of shape (rows, columns)."""
-        step = max(CHUNK_NUMBERS // cells.shape[1], 1024)
+        step = max(CHUNK_NUMBERS // cells.shape[1], BLENDED_ROWS)
         if len(cells) <= step:
             return self._features(cells)
         features = np.empty((len(cells), self.width))
@@ -57,9 +65,9 @@ class Transform:
         def fill(piece: slice) -> None:
             features[piece] = self._features(cells[piece])
 
-        # Mixing takes about a nanosecond a term; the other steps are too quick to share out.
-        terms = 0 if self.mixing is None else len(cells) * self.mixing.size
-        run(fill, spans(len(cells), step), threads_for(terms, None))
+        # About 2 ns for each cell, and a third of one for each term of the blend.
+        cost = 2 * cells.size + (0 if self.mixing is None else len(cells) * self.mixing.size / 3)
+        run(fill, spans(len(cells), step), threads_for(cost, threads))
         return features
 
     def parts(self, these: np.ndarray, those: np.ndarray, p: float) -> np.ndarray:
@@ -90,6 +98,8 @@ class Transform:
         np.copyto(numbers, self.fill, where=np.isnan(numbers))
         np.maximum(numbers, self.low, out=numbers)
         np.minimum(numbers, self.high, out=numbers)
+        if self.prescale is not None:
+            numbers *= self.prescale
         for position, curve in enumerate(self.curves):
             numbers[:, position] = np.interp(numbers[:, position], curve[0], curve[1])
         numbers -= self.offset
@@ -107,8 +117,13 @@ class Transform:
 def _mixed(numbers: np.ndarray, mixing: np.ndarray) -> np.ndarray:
     """A matrix product whose rounding, unlike BLAS's, ignores the batch size and the processor."""
     mixed = np.empty((len(numbers), mixing.shape[1]))
-    step = max(CHUNK_NUMBERS // mixing.size, 1)
-    for start in range(0, len(numbers), step):
-        terms = np.multiply(numbers[start : start + step, :, None], mixing, order="C")
-        terms.sum(axis=1, out=mixed[start : start + step])
+    with np.errstate():  # which restores the buffer's size
+        np.setbufsize(BUFFERED_NUMBERS)
+        for rows in spans(len(numbers), BLENDED_ROWS):
+            columns, totals = numbers[rows].T.copy(), np.zeros(1)
+            for some in spans(len(mixing), BLENDED_TERMS // mixed[rows].size):
+                terms = np.multiply(mixing[some, :, None], columns[some, None], order="C")
+                terms[0] += totals
+                totals = terms.sum(axis=0) if len(terms) > 1 else terms[0]
+            mixed[rows] = totals.T
     return mixed

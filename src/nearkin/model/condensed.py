@@ -16,6 +16,7 @@ from nearkin.model.wording import counted
 from nearkin.table.words import quoted
 from nearkin.validation.condensing import Condenser, with_fewer_knots
 from nearkin.validation.conformal import FEWEST_NEIGHBOURS, Calibration, strangeness
+from nearkin.validation.problem import Choice
 from nearkin.validation.settings import Settings
 from nearkin.validation.unsure import distance_limit
 from nearkin.vote import vote
@@ -38,7 +39,7 @@ def fit_condensed(prepared: Prepared, keep: Any) -> Fitted:
         settings, scored, guesses, calibration = _rehearse(scorer, final, int(keep), advance)
         limit, rate = whole.limit, whole.account.unsure_rate
         if rate:
-            limit = distance_limit(problem, transform, final, rate)
+            limit = distance_limit(problem, Choice(settings, transform), final, rate)
         advance(1)
         kept = final.kept(problem.rows)
         advance(1)

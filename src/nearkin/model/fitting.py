@@ -87,7 +87,9 @@ def fit_prepared(
     rate = options.unsure_rate
     limit = math.inf if options.max_distance is None else float(options.max_distance)
     if rate:
-        limit = distance_limit(problem, scorer.transform, scorer.held_out, rate)
+        limit = distance_limit(
+            problem, Choice(scorer.settings, scorer.transform), scorer.held_out, rate
+        )
     notes = (
         *prepared.notes,
         *wording.cap_notes(problem.plan),

@@ -49,6 +49,7 @@ def state_of(fitted: Fitted) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         "labels": examples.labels,
         "row_numbers": examples.row_numbers,
         **{name: getattr(transform, name) for name in ("numbers", *_PER_NUMBER, "mixing")},
+        "prescale": transform.prescale,
         "curves": np.hstack([np.zeros((2, 0)), *transform.curves]),
         "curve_knots": np.array([curve.shape[1] for curve in transform.curves], np.intp),
         "gaps": transform.gaps,
@@ -62,6 +63,9 @@ def state_of(fitted: Fitted) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         "score_population": account.tally.population,
         "column_weights": account.column_weights,
     }
+    # Blending every example again would be most of the wait for one answer.
+    if transform.mixing is not None and 2 * transform.width <= examples.cells.shape[1]:
+        arrays["features"] = fitted.known_features
     if (fences := fitted.fences) is not None:
         arrays["fences"] = np.vstack([fences.low, fences.high, fences.usual, fences.room])
     return data, {
@@ -135,7 +139,10 @@ def _read(data: Any, arrays: _Arrays) -> Fitted:
     labels = arrays.counts("calibration_labels", len(examples.classes), None)
     calibration = Calibration(labels, arrays.floats("calibration_strangeness", len(labels)))
     transform, account = _transform(examples, arrays), _account(data["account"], examples, arrays)
-    return Fitted(examples, settings, transform, limit, fences, given, calibration, account)
+    fitted = Fitted(examples, settings, transform, limit, fences, given, calibration, account)
+    if "features" in arrays.stored:
+        return fitted.knowing(arrays.any_floats("features", len(examples), transform.width))
+    return fitted
 
 
 def _examples(data: Any, arrays: _Arrays) -> Examples:
@@ -180,6 +187,7 @@ def _transform(examples: Examples, arrays: _Arrays) -> Transform:
         numbers=numbers,
         **{name: arrays.floats(name, len(numbers)) for name in _PER_NUMBER},
         curves=tuple(np.ascontiguousarray(curve) for curve in curves),
+        prescale=arrays.floats("prescale", len(numbers)) if "prescale" in arrays.stored else None,
         mixing=mixing,
         gaps=gaps,
         gap_weights=arrays.floats("gap_weights", len(gaps)),

@@ -7,6 +7,7 @@ import numpy as np
 
 from nearkin.features.selection import named_as_id
 from nearkin.features.spread import Spread
+from nearkin.search.copies import sample_rows
 from nearkin.table import Labels, Reading, Table, read_labels
 from nearkin.validation.repeats import kinds_of_row, repeat_by_chance
 
@@ -20,6 +21,7 @@ AGREEMENT = 0.95
 # More columns of distinct whole numbers than this are measurements.
 MOST_STAMPS = 2
 SHARE_OF_COPIES = 0.05
+GLANCE_ROWS = 200
 
 _SUBJECT_NAME = re.compile(
     r"(?i)(patient|subject|participant|person|respondent|speaker|user|customer|animal)"
@@ -51,11 +53,13 @@ def label_again(table: Table, names: Sequence[str], cells: np.ndarray, labels: L
     """The columns that equal labels which were passed apart from their table."""
     if not table.named or len(names) < 2 or len(table) < FEWEST_SUBJECTS:
         return []
-    start = slice(0, 200)
+    # The table may be sorted by label, so its start would not do.
+    some = np.unique(labels.codes, return_index=True)[1]
+    some = np.union1d(some, sample_rows(len(table), GLANCE_ROWS))
     return [
         name
         for name, column in zip(names, cells.T, strict=True)
-        if len(np.unique(column[start])) == len(np.unique(labels.codes[start])) > 1
+        if len(np.unique(column[some])) == len(labels.classes) > 1
         and np.array_equal(read_labels(table.column(name), labels.classes).codes, labels.codes)
     ]
 
@@ -101,9 +105,11 @@ def _is_arbitrary(column: np.ndarray, kinds: np.ndarray) -> bool:
 
 
 def _agreement(groups: np.ndarray, labels: np.ndarray) -> float:
-    """Of the rows that follow another of their group, the share with its label, beyond chance."""
-    order = np.argsort(groups, kind="stable")
-    follows = groups[order[1:]] == groups[order[:-1]]
-    differing = np.mean(labels[order[1:]][follows] != labels[order[:-1]][follows])
+    """How often two rows of a group share a label, beyond chance: 1 if they always do."""
+    classes, sizes = int(labels.max()) + 1, np.bincount(groups)
+    kinds, alike = np.unique(groups.astype(np.int64) * classes + labels, return_counts=True)
+    # A group counts by its rows beyond the first, so that one large group cannot outweigh the rest.
+    agreeing = (alike * (alike - 1.0) / sizes[kinds // classes]).sum()
+    differing = 1 - agreeing / (len(groups) - np.count_nonzero(sizes))
     by_chance = 1 - ((np.bincount(labels) / len(labels)) ** 2).sum()
     return float(1 - differing / by_chance) if by_chance else 0.0

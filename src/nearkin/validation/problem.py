@@ -34,7 +34,7 @@ class Problem:
     @cached_property
     def rows(self) -> np.ndarray:
         """All the rows, shuffled."""
-        return shuffled(self.cells, self.labels)
+        return shuffled(self.cells, self.labels, self.plan.spreads, self.separation.repeats)
 
     @cached_property
     def label_counts(self) -> np.ndarray:

@@ -70,8 +70,10 @@ def _share_of_grid(reading: Reading, values: np.ndarray, rows: int) -> float:
     if reading.kind == "category" or len(values) < 3 or rows >= ROWS_IN_A_GRADE * len(values):
         return 1.0
     for places in range(7):
+        if np.abs(values).max() >= 2**53 / 10**places:
+            break
         scaled = values * 10**places
-        if np.abs(scaled).max() < 2**53 and np.allclose(scaled, np.rint(scaled), 1e-7, 0):
+        if np.allclose(scaled, np.rint(scaled), 1e-7, 0):
             steps = np.diff(np.rint(scaled).astype(np.int64))
             return float(len(steps) * np.gcd.reduce(steps) / max(steps.sum(), 1))
     return 0.0

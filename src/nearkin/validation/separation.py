@@ -9,14 +9,15 @@ from typing import Self
 
 import numpy as np
 
+from nearkin.features.spread import Spread
 from nearkin.table import Reading
 from nearkin.validation.recordings import recording_window
 from nearkin.validation.repeats import kinds_of_row, repeat_by_chance
 
-# Tables up to this many cells are shuffled from a sorted order, so their own order cannot matter.
-SORTED_CELLS = 200_000
 # A recording is split in stretches of this many windows, or shorter ones if too few would result.
 WINDOWS_IN_A_STRETCH, STRETCHES = 6, 24
+
+_STIR = np.uint64(0x9E3779B97F4A7C15)
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,15 +110,35 @@ class Separation:
         return touched
 
 
-def shuffled(cells: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """Every row's position, in an order that looks random and is always the same."""
-    order = np.random.default_rng(0).permutation(len(cells))
-    if cells.size > SORTED_CELLS:
-        return order
-    # Columns, like rows, are put in an order that depends only on what they hold.
-    places = cells.astype(np.float64).view(np.uint64).sum(axis=0).argsort(kind="stable")
-    whole = np.ascontiguousarray(np.column_stack([labels, cells[:, places]]), np.float64)
-    return np.argsort(whole.view(f"V{whole.shape[1] * 8}").ravel(), kind="stable")[order]
+def shuffled(
+    cells: np.ndarray, labels: np.ndarray, spreads: Sequence[Spread] = (), repeats: int = 0
+) -> np.ndarray:
+    """Every row's position, in an order that looks random and is always the same.
+
+    It goes by the ranks of the cells, so the order of rows and columns and their units play no
+    part. The columns' `spreads`, and how many rows are `repeats` of earlier ones, only save time.
+    """
+    spreads = spreads or [Spread.of(column) for column in cells.T]
+    keys = np.zeros(len(cells), np.uint64)
+    for taken, column in enumerate(_most_telling_first(cells, labels, spreads), 1):
+        own = np.ascontiguousarray(cells[:, column], np.float64)
+        ranks = spreads[column].values.searchsorted(own) + np.isnan(own)
+        keys = keys * _STIR + ranks.astype(np.uint64)
+        # Checking takes a sort, so it is done ever more seldom.
+        if taken.bit_count() == 1 and np.count_nonzero(np.diff(np.sort(keys)) == 0) <= repeats:
+            break
+    order = np.argsort(keys * _STIR + labels.astype(np.uint64), kind="stable")
+    return order[np.random.default_rng(0).permutation(len(cells))]
+
+
+def _most_telling_first(
+    cells: np.ndarray, labels: np.ndarray, spreads: Sequence[Spread]
+) -> np.ndarray:
+    """Columns by their number of values, and then by which rows lie in their upper half."""
+    middles = [s.values[(len(s.values) - 1) // 2] if len(s.values) else 0.0 for s in spreads]
+    upper = cells > np.array(middles, cells.dtype)
+    marks = (upper.sum(axis=1) + 1) ** 2 * (labels.astype(np.int64) + 1)
+    return np.lexsort((np.einsum("ij,i->j", upper, marks), [-len(s.values) for s in spreads]))
 
 
 def sample(rows: np.ndarray, labels: np.ndarray, size: int, evenness: float = 0.3) -> np.ndarray:

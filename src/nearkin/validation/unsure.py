@@ -7,9 +7,8 @@ from typing import Protocol
 import numpy as np
 
 from nearkin.features.categories import code_rows
-from nearkin.features.transform import Transform
 from nearkin.search import Index, Neighbours
-from nearkin.validation.problem import Problem
+from nearkin.validation.problem import Choice, Problem
 from nearkin.validation.settings import Settings
 
 DEFAULT_RATE = 0.01
@@ -25,12 +24,10 @@ class LeavesOut(Protocol):
     ) -> Iterator[tuple[np.ndarray, Neighbours]]: ...
 
 
-def distance_limit(
-    problem: Problem, transform: Transform, held_out: LeavesOut, rate: float
-) -> float:
+def distance_limit(problem: Problem, choice: Choice, held_out: LeavesOut, rate: float) -> float:
     """The distance to the nearest example that about `rate` of new, familiar rows will exceed."""
     rows = problem.rows[: int(min(max(ROWS_BEYOND / rate, FEWEST_ROWS), MOST_ROWS))]
-    queries = transform.apply(_as_if_new(problem, rows))
+    queries = choice.transform.apply(_as_if_new(problem, rows))
     batches = [found.nearest for _, found in held_out.batches(rows, 1, queries)]
     distances = np.sort(np.concatenate([np.zeros(0), *batches]))
     distances = distances[np.isfinite(distances)]
@@ -41,7 +38,7 @@ def distance_limit(
     if place > len(distances):
         # Even the farthest of so few rows would be exceeded too often, so allow for a tail.
         limit *= (rate * (len(distances) + 1)) ** -0.25
-    return limit or _half_a_step(queries, problem.default.settings)
+    return limit or _half_a_step(queries, choice.settings)
 
 
 def _half_a_step(features: np.ndarray, settings: Settings) -> float:
