@@ -11,8 +11,9 @@ from nearkin.search.threads import run, threads_for
 # Work on this many numbers at a time, so that temporary arrays stay in the cache.
 CHUNK_NUMBERS = 1 << 17
 # Blending goes over this many rows at once, and as many numbers as make this many terms. With
-# 32 × 32 weights a row takes 320 ns, against 1,000 ns when each row's terms lie together.
-BLENDED_ROWS, BLENDED_TERMS = 1024, 1 << 15
+# 32 × 32 weights a row takes 420 ns, against 1,000 when each row's terms lie together. Fewer terms
+# would be quicker on one thread, but two would then spend their time waiting for the GIL.
+BLENDED_ROWS, BLENDED_TERMS = 1024, 1 << 18
 # NumPy copies a broadcast operand into a buffer unless its rows are longer than this.
 BUFFERED_NUMBERS = 64
 

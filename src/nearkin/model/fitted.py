@@ -82,6 +82,16 @@ class Fitted:
     def features(self) -> np.ndarray:
         return self.transform.apply(self.examples.cells)
 
+    @property
+    def known_features(self) -> np.ndarray | None:
+        """`features`, if they have been worked out."""
+        return vars(self).get("features")
+
+    def knowing(self, features: np.ndarray) -> "Fitted":
+        """This model, spared the work of `features`."""
+        vars(self)["features"] = features
+        return self
+
     @cached_property
     def index(self) -> Index:
         return Index(self.features, self.settings.search_metric, self.settings.p, copy=False)
@@ -173,6 +183,9 @@ class Fitted:
         fences = self.fences and self.fences.including(cells)
         transform = replace(self.transform, codes=tables)
         grown = replace(self, examples=examples, transform=transform, fences=fences, problem=None)
+        known = self.known_features
+        if known is not None and all(map(np.array_equal, tables, self.transform.codes)):
+            grown.knowing(np.concatenate([known, transform.apply(cells)]))
         # A file that is added twice would double its votes unnoticed.
         kinds = kinds_of_row(examples.cells) if table.path else None
         if kinds is not None and (again := np.count_nonzero(kinds[len(old) :] < len(old))):
