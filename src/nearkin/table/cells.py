@@ -31,6 +31,12 @@ class Cells:
     def is_gap(self, text: str, usual: Callable[[str], bool] = is_gap_among_values) -> bool:
         return usual(text) or (bool(self.gap_keys) and key(text) in self.gap_keys)
 
+    def named_gaps(self) -> np.ndarray:
+        """Which of `texts` were named as gaps."""
+        if not self.gap_keys:
+            return np.zeros(len(self.texts), bool)
+        return np.array([key(text) in self.gap_keys for text in self.texts], bool)
+
     def plain_numbers(self, learnt_mark: str | None = None) -> tuple[np.ndarray, list[str]] | None:
         """The values, and the words that are no gaps, unless some cell needs interpreting."""
         joined = "".join(self.texts)

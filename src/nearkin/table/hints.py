@@ -12,6 +12,7 @@ MONTH_FIRST = "month-first"
 
 _MARKS = {"comma": ",", "point": ".", "dot": "."}
 _SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "space": " ", "pipe": "|"}
+_SEPARATING = [mark for mark in map(chr, range(1, 128)) if mark not in '"\r\n']
 
 
 @dataclass(frozen=True)
@@ -34,8 +35,10 @@ class Hints:
             raise InputError(f"decimal must be 'point' or 'comma', not {self.decimal!r}.")
         if self.dates not in (None, DAY_FIRST, MONTH_FIRST):
             raise InputError(f"dates must be {DAY_FIRST!r} or {MONTH_FIRST!r}, not {self.dates!r}.")
+        if self.header not in (None, True, False):
+            raise InputError(f"header must be True or False, not {self.header!r}.")
         mark = self.separator
-        if mark is not None and (len(mark) != 1 or not mark.isascii() or mark in '"\r\n\0'):
+        if mark is not None and mark not in _SEPARATING:
             raise InputError(
                 f"separator must be one ASCII character, 'tab' or 'space', not {mark!r}."
             )

@@ -11,6 +11,7 @@ from nearkin.table.column import Column
 from nearkin.table.dates import ORDERS, order_proofs, parse_date
 from nearkin.table.numbers import parse_bound, parse_number, proven_mark
 from nearkin.table.reading import CATEGORY, DATE, EMPTY, NUMBER, YES_NO, Reading
+from nearkin.table.shapes import Shapes
 from nearkin.table.table import Table
 from nearkin.table.words import (
     TRUTHS,
@@ -94,19 +95,27 @@ def _as_numbers(
 ) -> tuple[Reading, list[str]] | None:
     if not _worth_parsing(filled, parse_number):
         return None
-    numbers = {text: number for text in filled if (number := parse_number(text))}
+    texts = list(filled)
+    shapes = Shapes(texts)
+    rows = dict(zip(shapes.samples, np.bincount(shapes.codes, list(filled.values())), strict=True))
+    numbers = {text: number for text in rows if (number := parse_number(text))}
+
+    def shaped_like_numbers() -> np.ndarray:
+        return np.array([text in numbers for text in rows], bool)[shapes.codes]
+
     # Among few values, <5 and >5 are the names of two ranges.
-    others = [text for text in filled if text not in numbers] if len(numbers) > _FEW_VALUES else []
+    many = np.count_nonzero(shaped_like_numbers()) > _FEW_VALUES
+    others = [text for text in rows if text not in numbers] if many else []
     bounds = {text: number for text in others if (number := parse_bound(text))}
     numbers |= bounds
     units: Counter[str] = Counter()
     for text, number in numbers.items():
-        units[number.unit] += filled[text]
+        units[number.unit] += int(rows[text])
     unit = max(units, key=units.__getitem__, default="")
     if not unit and len(units) == 2 and not (symbol := max(units)).isalpha():
         unit = symbol  # $ or % on some cells only; letters could be a suffix, as in 12a
     numbers = {text: number for text, number in numbers.items() if number.unit in ("", unit)}
-    strays = [text for text in filled if text not in numbers]
+    strays = [texts[position] for position in np.flatnonzero(~shaped_like_numbers())]
     if not _mostly(filled, strays):
         return None
 

@@ -52,7 +52,8 @@ def read_labels(column: Column, known: Any = None, missing: Any = ()) -> Labels:
 
     if old:
         labels = _as_known(labels, old)
-    if any(isinstance(label, str) for label in (*old, *labels)):
+    # JSON has no infinity, and an array would round whole numbers from 2**63.
+    if any(isinstance(x, str) or (x and abs(x) >= 2**63) for x in (*old, *labels)):
         old, labels = _as_text(old), _as_text(labels)
     classes = [*old, *sorted(set(labels) - {None, *old})]
     _check_lengths(classes, column.name)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from nearkin.table.cells import Cells, gaps_of
 from nearkin.table.column import Column
 from nearkin.table.dates import ORDERS, order_proofs, show_date
 from nearkin.table.numbers import Number, parse_bound, parse_number, proven_mark, show_number
+from nearkin.table.shapes import Shapes
 from nearkin.table.table import Table
 from nearkin.table.words import TRUTHS, is_gap, key
 
@@ -110,21 +112,30 @@ class Reading:
         plain, words = cells.plain_numbers(self.decimal) or (None, ())
         if plain is not None and not words:
             return plain
-        numbers = [parse_number(text) or parse_bound(text) for text in cells.texts]
+        # What the user or the examples named as a gap may have a number's shape, as -999 has.
+        named = cells.named_gaps()
+        shapes = Shapes(list(compress(cells.texts, (~named).tolist())))
+        numbers = [parse_number(text) or parse_bound(text) for text in shapes.samples]
         mark = table.hints.decimal or proven_mark(numbers) or table.decimal
-        values = []
-        for text, number in zip(cells.texts, numbers, strict=True):
-            if (number is None or cells.gap_keys) and cells.is_gap(text):
-                values.append(np.nan)
-            elif number is None and key(text) in ("true", "false", "yes", "no"):
-                values.append(TRUTHS[key(text)])
-            elif number is None:
-                cells.refuse(text, "is not a number, as this column was in the examples.")
-            elif number.unit not in ("", self.unit):
-                cells.refuse(text, "has a unit that this column did not have in the examples.")
-            else:
-                values.append(number.value(mark or self._mark_for(text, number, cells)))
-        return np.array(values, np.float64)
+        sampled = [
+            self._value(text, number, mark, cells)
+            for text, number in zip(shapes.samples, numbers, strict=True)
+        ]
+        percent = [bool(number and number.unit.endswith("%")) for number in numbers]
+        values = np.full(len(named), np.nan)
+        values[~named] = shapes.values(np.array(sampled, float), np.array(percent, bool))
+        return values
+
+    def _value(self, text: str, number: Number | None, mark: str | None, cells: Cells) -> float:
+        if number is None and cells.is_gap(text):
+            return np.nan
+        if number is None and key(text) in ("true", "false", "yes", "no"):
+            return TRUTHS[key(text)]
+        if number is None:
+            cells.refuse(text, "is not a number, as this column was in the examples.")
+        if number.unit not in ("", self.unit):
+            cells.refuse(text, "has a unit that this column did not have in the examples.")
+        return number.value(mark or self._mark_for(text, number, cells))
 
     def _mark_for(self, text: str, number: Number, cells: Cells) -> str | None:
         """The examples settle 1,234 or 1.234, provided that they used its mark at all."""

@@ -4,6 +4,7 @@ import dataclasses
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -109,19 +110,22 @@ class Table:
     def row(self, position: int) -> dict[str, str]:
         return {column.name: column.show(position) for column in self.columns}
 
-    def position_of_row(self, number: int) -> int:
-        """The position of the row that people know as `number`."""
+    def position_of_row(self, number: int | None) -> int:
+        """The position of the row that people know as `number`, or else of the only row."""
         numbers = self.row_numbers
-        found = np.flatnonzero(numbers == number)
-        if len(found):
-            return int(found[0])
         if not len(numbers):
             raise InputError(f"There are no rows in {self.source}.")
-        raise InputError(
-            f"Row {number} of {self.source} holds no data. Its rows are numbered "
-            f"{numbers.min()} to {numbers.max()}"
-            + (", as a spreadsheet shows them." if numbers.min() > 1 else ".")
-        )
+        span = f"from {numbers.min()} to {numbers.max()}"
+        if number is None and len(numbers) == 1:
+            return 0
+        if not isinstance(number, Real):
+            raise InputError(f"Say which row with --row (row= in Python): a number {span}.")
+        if number not in numbers:
+            raise InputError(
+                f"Row {number} of {self.source} holds no data. Its rows are numbered {span}"
+                + (", as a spreadsheet shows them." if self.path and numbers[0] > 1 else ".")
+            )
+        return int(np.argmax(numbers == number))
 
     def place(self, position: int, name: str) -> str:
         """Where a cell is, for the start of a message."""

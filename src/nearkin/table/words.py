@@ -56,8 +56,8 @@ def is_gap_among_values(text: str) -> bool:
 
 
 def _may_be_gap(text: str) -> bool:
-    """No gap ends in a digit, which is a quick way past a million ids or dates."""
-    return not text[-1:].isdigit()
+    """No gap starts or ends with a digit: a quick way past a million ids, dates or amounts."""
+    return not (text[-1:].isdigit() or text[:1].isdigit())
 
 
 def case_matters(texts: Sequence[str], counts: Iterable[int]) -> bool:
@@ -83,6 +83,11 @@ def unify(texts: Sequence[str], counts: Sequence[int], *, cased: bool) -> dict[s
         uses[key(text, cased=cased), tidy(text)] += count
     # The commonest is written last, and so stays.
     return dict(sorted(uses, key=uses.__getitem__))
+
+
+def escaped(text: str) -> str:
+    """Text with nothing that could end a line, or disguise one."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
 def quoted(text: object, limit: int = 40) -> str:
