@@ -3,12 +3,16 @@
 import datetime
 import gzip
 import json
+import re
+import zipfile
 
+import openpyxl
 import polars as pl
 import pytest
+import xlsxwriter
 
 import nearkin
-from nearkin.files import separated
+from nearkin.files import load_table, separated
 from tests.auditing.tables import blobs
 
 X, Y = blobs(60, 2, 2, apart=9)
@@ -93,6 +97,69 @@ def test_json_keeps_its_records(tmp_path):
     assert json.loads(listed.read_text()) == typed(slip="green", copies=0)
     lines = filter(None, lines.read_text().split("\n"))
     assert list(map(json.loads, lines)) == typed(slip="green", copies=0)
+
+
+def save_book(path, rows, *, formulas=False):
+    """A cover, then a titled table from C3, with perhaps a column of formulas and a chart."""
+    with xlsxwriter.Workbook(path, {"default_date_format": "d mmm yy"}) as book:
+        book.add_worksheet("cover").write("A1", 'r="9" <c r="A9">')
+        sheet = book.add_worksheet("R&D")
+        sheet.write("C1", "Harvest", book.add_format({"bold": True}))
+        sheet.write_row("C3", ["on", "twice", *rows[0]])
+        for number, row in enumerate(rows, 4):
+            twice = 2 * row["a"]
+            sheet.write_row(f"C{number}", [datetime.datetime(2024, 1, 2), twice, *row.values()])
+            if formulas:
+                sheet.write_formula(f"D{number}", f"=2*E{number}", None, twice)
+        if formulas:
+            chart = book.add_chart({"type": "line"})
+            chart.add_series({"values": "='R&D'!$E$4:$E$64"})
+            sheet.insert_chart("J3", chart)
+    return path
+
+
+def cells_of(path):
+    return {
+        (sheet.title, cell.coordinate): (cell.value, cell.number_format, cell.font.bold)
+        for sheet in openpyxl.load_workbook(path)
+        for row in sheet.rows
+        for cell in row
+        if cell.value is not None
+    }
+
+
+def parts_of(path):
+    with zipfile.ZipFile(path) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+def test_a_workbook_keeps_its_sheets_types_and_formats(tmp_path):
+    rows = records(copies=0)
+    target, fixes = fixed(save_book(tmp_path / "in.xlsx", [*rows[:9], *rows[8:]]), "out.xlsx")
+    clean = save_book(tmp_path / "clean.xlsx", records(slip="green", copies=0))
+    assert cells_of(target) == cells_of(clean)
+    assert fixes.notes == []
+
+
+def test_rows_stay_in_place_for_formulas_and_charts(tmp_path):
+    rows = records(copies=0)
+    source = save_book(tmp_path / "in.xlsx", [*rows[:9], *rows[8:]], formulas=True)
+    expected, parts = cells_of(source), parts_of(source)
+    # As Excel would write them, the copy's formula stands for those of the next two rows.
+    name = "xl/worksheets/sheet2.xml"
+    parts[name] = re.sub(rb"<f>2\*E1[45]</f>", b'<f t="shared" si="0"/>', parts[name]).replace(
+        b"<f>2*E13", b'<f t="shared" ref="D13:D15" si="0">2*E13'
+    )
+    with zipfile.ZipFile(source, "w") as archive:
+        for part in parts.items():
+            archive.writestr(*part)
+
+    target, fixes = fixed(source, "out.xlsx")
+    expected["R&D", "F5"] = expected["R&D", "F7"]
+    assert cells_of(target) == {at: cell for at, cell in expected.items() if at[1][1:] != "13"}
+    assert [part for part, data in parts_of(target).items() if data != parts[part]] == [name]
+    assert load_table(target).column("twice").cells.tolist() == [2 * row["a"] for row in rows]
+    assert "left empty" in str(fixes)
 
 
 def test_a_formula_stays_text_and_the_list_says_so(tmp_path):

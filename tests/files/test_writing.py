@@ -1,6 +1,7 @@
 """Tables out, and the guards around writing."""
 
 import csv
+import datetime
 import json
 
 import numpy as np
@@ -40,6 +41,20 @@ def test_no_sheet_cell_becomes_a_formula(tmp_path):
     texts, numbers = openpyxl.load_workbook(tmp_path / "t.xlsx").active.columns
     assert [(cell.value, cell.data_type) for cell in texts] == [(c, "s") for c in ["=name", *cells]]
     assert numbers[1].value == -1.5
+
+
+def test_a_sheet_has_typed_cells(tmp_path):
+    day = datetime.datetime(2024, 1, 31)
+    columns = {
+        "day": [day, day.replace(hour=6), "2024-02-31", "1850-01-01"],
+        "at": [datetime.time(6, 30), None, "25:00:00", "n/a"],
+        "mass": [1.5, "n/a", -2, None],
+        "ripe": [True, None, False, "?"],
+    }
+    spelt = {"day": ["2024-01-31", *columns["day"][1:]], "ripe": ["true", "", "false", "?"]}
+    files.write_table(tmp_path / "t.xlsx", as_table(columns | spelt))
+    written = openpyxl.load_workbook(tmp_path / "t.xlsx").active.iter_cols(values_only=True)
+    assert {name: cells for name, *cells in written} == columns
 
 
 @pytest.mark.parametrize("suffix", ["csv", "TSV", "csv.gz", "xlsx", "parquet", "jsonl", "json"])

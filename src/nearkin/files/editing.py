@@ -47,11 +47,13 @@ class Edited(NamedTuple):
 def write_edited(name: Name, edited: Edited) -> list[str]:
     """Write the copy, and say how else it differs from the original."""
     table, suffix = edited.table, _suffix(Path(name))
-    data = None
+    data, notes = None, list[str]()
     if table.path and table.path.is_file():
         with opened(table.path, table.hints, whole=True) as source:
-            data = _edited_file(source, suffix, edited)
-    notes = []
+            if source.format != "sheet":
+                data = _edited_file(source, suffix, edited)
+            elif suffix == _suffix(table.path) and (book := _edited_book(source, edited)):
+                data, notes = book
     if data is None:
         columns = [column.take(edited.kept(column.name)) for column in table.columns]
         commas = suffix in _TYPED and (table.hints.decimal or table.decimal) == ","
@@ -62,7 +64,9 @@ def write_edited(name: Name, edited: Edited) -> list[str]:
         with atomic(name) as file:
             file.write(gzip.compress(data, 4) if str(name).lower().endswith(".gz") else data)
     texts = (text for column in table.columns for text in (column.name, *(column.texts or ())))
-    if suffix not in _TYPED and (formula := next((t for t in texts if inert(t) != t), None)):
+    if suffix not in (*_TYPED, ".xlsm") and (
+        formula := next((t for t in texts if inert(t) != t), None)
+    ):
         notes.append(
             f"Text that a spreadsheet would run as a formula, such as {quoted(formula)}, has an "
             "apostrophe in front. To keep it as it was, write .xlsx or .parquet."
@@ -77,8 +81,6 @@ def _suffix(path: Path) -> str:
 def _edited_file(source: Source, suffix: str, edited: Edited) -> bytes | None:
     """The file with the edits made, or None if the copy must be built from the table's cells."""
     assert source.path is not None
-    if source.format == "sheet":
-        return None
     data = b"".join(source.blocks())
     if source.format == "parquet":
         return _edited_parquet(data, edited) if suffix in (".parquet", ".pq") else None
@@ -151,6 +153,23 @@ def _edited_json(text: str, edited: Edited) -> str | None:
     for at in edited.removed:
         del copy[places[at]]
     return "[\n" + ",\n".join(copy.values()) + "\n]\n" if as_list else "\n".join(copy.values())
+
+
+def _edited_book(source: Source, edited: Edited) -> tuple[bytes, list[str]] | None:
+    from openpyxl.utils import get_column_letter
+
+    from nearkin.files.sheet_editing import edited_book
+    from nearkin.files.sheets import locate
+
+    data, rows = b"".join(source.blocks()), edited.table.row_numbers.tolist()
+    sheet, places = locate(data, source)
+    borrowed: dict[str, str] = {}
+    for name, changes in edited.borrowed.items():
+        letters = get_column_letter(places[name] + 1)
+        borrowed |= {
+            f"{letters}{rows[at]}": f"{letters}{rows[like]}" for at, like in changes.items()
+        }
+    return edited_book(data, sheet, {rows[at] for at in edited.removed}, borrowed)
 
 
 def _edited_parquet(data: bytes, edited: Edited) -> bytes | None:

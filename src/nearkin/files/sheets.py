@@ -58,6 +58,18 @@ def read_batches(source: Source, expect: Schema | None) -> Iterator[Batch]:
     yield from Batch(table).parts(None if source.whole else batch_rows(len(table.names)))
 
 
+def locate(data: bytes, source: Source) -> tuple[str, dict[str, int]]:
+    """The sheet that `read_batches` reads, and the place in it of each column, from 0."""
+    sheet, _ = _choose_sheet(fastexcel.read_excel(data), source)
+    names = find_layout(_head(sheet.to_polars()), source.hints.header, None).names
+    places = (column.absolute_index for column in sheet.selected_columns)
+    return sheet.name, dict(zip(names, places, strict=True))
+
+
+def _head(texts: pl.DataFrame) -> list[tuple[str, ...]]:
+    return texts.head(HEAD_ROWS).fill_null("").rows()
+
+
 def _check_unpacked(data: bytes, name: str) -> None:
     if not data.startswith(b"PK"):
         return
@@ -130,7 +142,7 @@ def _table(
     source: Source,
     expect: Schema | None,
 ) -> Table:
-    head = texts.head(HEAD_ROWS).fill_null("").rows()
+    head = _head(texts)
     layout = find_layout(head, source.hints.header, expect)
     if not layout.names:
         raise InputError(f"There is no table at the top of the sheet in {source.name}.")

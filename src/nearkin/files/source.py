@@ -187,7 +187,7 @@ def opened(name: Any, hints: Hints, *, whole: bool) -> Iterator[Source]:
         data = name.read()
         if isinstance(data, str):
             data, hints = data.encode(errors="replace"), Hints(encoding="utf-8").over(hints)
-        # Knowing an open file's path keeps a model from being saved over it.
+        # Knowing an open file's path keeps a mended copy from being written over it.
         title = getattr(name, "name", None)
         path = Path(title) if isinstance(title, str) else None
         yield Source(

@@ -1,18 +1,30 @@
 """Writing xlsx and Parquet. Both keep their rows in a scratch folder, not in memory."""
 
+import re
 import shutil
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from datetime import date, datetime, time
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import polars as pl
 
 from nearkin.errors import InputError
 from nearkin.files.text_writers import typed_cells
 from nearkin.table import Column
-from nearkin.table.words import quoted
+from nearkin.table.words import is_gap_among_values, quoted
 
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_CHARACTERS = 1_048_576, 16_384, 32_767
+_SHOWN = {date: "yyyy-mm-dd", datetime: "yyyy-mm-dd hh:mm:ss", time: "hh:mm:ss"}
+# How tables spell typed cells. A sheet has no time zones, and no sound dates before 1901.
+_DAY, _TIME = r"(?:19(?!00)|[2-9]\d)\d\d-\d\d-\d\d", r"\d\d:\d\d:\d\d(?:\.\d{1,3})?"
+_TYPES: dict[re.Pattern[str], Callable[[str], object]] = {
+    re.compile(_DAY): date.fromisoformat,
+    re.compile(f"{_DAY}[ T]{_TIME}"): datetime.fromisoformat,
+    re.compile(_TIME): time.fromisoformat,
+    re.compile("true|false"): "true".__eq__,
+}
 
 
 class SheetWriter:
@@ -23,6 +35,9 @@ class SheetWriter:
         options = {"constant_memory": True, "tmpdir": str(scratch), "use_zip64": True}
         self._book = xlsxwriter.Workbook(self._path, options)
         self._sheet = self._book.add_worksheet()
+        self._formats = {
+            kind: self._book.add_format({"num_format": shown}) for kind, shown in _SHOWN.items()
+        }
         self._rows = 0
 
     def write(self, columns: Sequence[Column], written: pl.DataFrame | None = None) -> None:
@@ -35,18 +50,22 @@ class SheetWriter:
         if not self._rows:
             bold = self._book.add_format({"bold": True})
             for place, column in enumerate(columns):
-                sheet.set_column(place, place, min(40, max(10, len(column.name) + 2)))
+                sheet.set_column(
+                    place,
+                    place,
+                    min(40, max(10, *map(len, [column.name, *(column.texts or ())[:9]])) + 2),
+                )
                 sheet.write_string(0, place, column.name, bold)
             sheet.freeze_panes(1, 0)
             self._rows = 1
-        for row in zip(*map(typed_cells, columns), strict=True):
+        for row in zip(*map(_sheet_cells, columns), strict=True):
             for place, cell in enumerate(row):
                 # `write` would make a formula or a link of some text; `write_string` never does.
                 if isinstance(cell, str):
                     self._check_length(cell, columns[place].name)
                     sheet.write_string(self._rows, place, cell)
                 elif cell is not None:
-                    sheet.write(self._rows, place, cell)
+                    sheet.write(self._rows, place, cell, self._formats.get(type(cell)))
             self._rows += 1
 
     def _check_length(self, cell: str, name: str) -> None:
@@ -65,6 +84,25 @@ class SheetWriter:
             raise OSError(str(error)) from error
         with self._path.open("rb") as book:
             shutil.copyfileobj(book, self._file)
+
+
+def _sheet_cells(column: Column) -> list[Any]:
+    """Each cell of a sheet has a type of its own, so 'n/a' need not turn its column to text."""
+    if column.texts is None or column.coded:
+        return typed_cells(column)
+    texts, codes, _ = column.distinct()
+    amounts = [text for text in texts if not is_gap_among_values(text)]
+    typed = dict(zip(amounts, typed_cells(Column.of_texts("", amounts)), strict=True))
+    values = [_as_moment_or_truth(typed.get(text, text or None)) for text in texts]
+    return [values[code] for code in codes.tolist()]
+
+
+def _as_moment_or_truth(cell: Any) -> Any:
+    for form, read in _TYPES.items() if isinstance(cell, str) else ():
+        if form.fullmatch(cell):
+            with suppress(ValueError):
+                return read(cell)
+    return cell
 
 
 class ParquetWriter:
