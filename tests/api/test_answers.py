@@ -57,6 +57,64 @@ def test_every_form_of_row_gives_one_answer():
     json.dumps([expected.to_dict(), model.to_dict()], allow_nan=False)
 
 
+def test_answers_compare_as_their_best_guesses():
+    rows, labels = blobs(50)
+    answers = nearkin.fit(rows, labels, k=1, **TEXTBOOK).predict(rows)
+    assert np.all(answers == np.asarray(labels))
+    assert [answers[0], *answers[1:]] == list(answers) == list(labels)
+
+
+def test_answers_say_which_rows_of_a_file_they_are_for(tmp_path):
+    (tmp_path / "new.csv").write_text("name,x\nann,1\n\nbob,4\nTotal,5\n")
+    answers = nearkin.fit({"x": [1.5, 4]}, ["a", "b"]).predict(tmp_path / "new.csv")
+    assert answers.row.tolist() == [2, 4]
+    assert "Skipped row 5" in str(answers)
+
+
+def test_wide_letters_line_up():
+    answers = nearkin.fit(column(1, 4), ["梨", "fig"], k=1).predict(column(1, 4))
+    wide, narrow = str(answers).split("\n")[1:]
+    assert len(wide) + 2 == len(narrow)
+
+
+@pytest.mark.parametrize("labels", [[1, np.inf], np.array([3, 2**63 + 1], np.uint64)])
+def test_labels_that_no_array_or_json_would_keep_are_text(tmp_path, labels):
+    nearkin.fit(column(1, 4), labels, k=1).save(tmp_path / "m.kin")
+    assert nearkin.load(tmp_path / "m.kin").predict([4]).label[0] == str(labels[1])
+
+
+def test_more_labels_may_be_named_by_their_column_as_for_fit():
+    model = nearkin.fit({"x": [1.5, 4], "kind": ["a", "b"]}, "kind")
+    assert model.add({"x": 9, "kind": "c"}, "kind").new_labels == ["c"]
+    assert model.add({"x": 9}, "x").new_labels == ["x"]
+    assert model.added == 2
+
+
+@pytest.mark.parametrize(
+    ("mistake", "message"),
+    [
+        ({"test_y": [1]}, "as test="),
+        ({"row": "3"}, "a number from 0 to 49"),
+        ({"row": [3, 4]}, "a number from 0 to 49"),
+        ({"header": "no"}, "True or False"),
+        ({"separator": 5}, "one ASCII character"),
+    ],
+)
+def test_a_mistaken_argument_is_named(mistake, message):
+    with pytest.raises(nearkin.InputError, match=message):
+        nearkin.evaluate(*blobs(50), k=1, **mistake)
+
+
+def test_stored_features_give_the_answers_that_fresh_ones_do(tmp_path):
+    rows, labels = blobs(350)
+    rows = np.hstack([rows + blobs(350, seed)[0] for seed in range(1, 50)])
+    model = nearkin.fit(rows[:300], labels[:300], k=3, metric="learnt")
+    model.add(rows[300:], labels[300:])
+    model.save(tmp_path / "m.kin")
+    fitted = nearkin.load(tmp_path / "m.kin").fitted
+    assert (fitted.known_features == fitted.transform.apply(fitted.examples.cells)).all()
+
+
 def test_data_frames():
     pd, pl = pytest.importorskip("pandas"), pytest.importorskip("polars")
     table = mixed(60)

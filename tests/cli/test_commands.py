@@ -85,7 +85,7 @@ def test_predict_gives_the_same_in_many_batches(nearkin, fruit, monkeypatch):
 def test_predict_to_other_formats(nearkin, fruit):
     Path("new.csv").write_text(NEW)
     summary = nearkin("predict fruit.kin new.csv -o a.xlsx").err
-    assert "3 rows (1 'fig', 1 'pear', 1 'unsure')" in summary
+    assert "3 rows (1 'fig', 1 'pear', 1 unsure)" in summary
     nearkin("predict fruit.kin a.xlsx -o b.parquet --sets 90% --probabilities")
     frame = pl.read_parquet("b.parquet")
     assert frame["ID"].to_list() == ["007", "008", "009"]
@@ -180,7 +180,7 @@ def test_control_characters_do_not_reach_the_terminal(nearkin, fruit, monkeypatc
         ("predict fruit.kin fruit.csv -o fruit.csv", "overwrite an input"),
         ("predict fruit.kin fruit.csv -o fruit.kin", "overwrite an input"),
         ("predict fruit.csv fruit.kin", "fruit.csv is not a nearkin model"),
-        ("explain fruit.kin fruit.csv", "--row, from 2 to 41"),
+        ("explain fruit.kin fruit.csv", "a number from 2 to 41"),
         ("explain fruit.kin fruit.csv --row 1", "numbered 2 to 41"),
         ("add fruit.kin bad.csv", "no label column 'kind'"),
     ],
@@ -195,3 +195,22 @@ def test_a_mistake_is_named_and_changes_nothing(nearkin, fruit, command, message
     outcome = nearkin(command, status=2)
     assert message in outcome.err
     assert (outcome.out, files()) == ("", before)
+
+
+def test_a_label_called_unsure_is_counted_apart_from_unsure_answers(nearkin):
+    Path("votes.csv").write_text("x,view\n1,yes\n2,yes\n3,yes\n11,unsure\n12,unsure\n13,unsure\n")
+    Path("new.csv").write_text("x\n12\n11.5\n-900\n")
+    nearkin("fit votes.csv --label view --k 1 --use x")
+    assert "(2 'unsure', 1 unsure)" in nearkin("predict votes.kin new.csv -o out.csv").err
+    answers = [(row["best_guess"], row["unsure"]) for row in rows_of(Path("out.csv").read_text())]
+    assert answers == [("unsure", "false"), ("unsure", "false"), ("yes", "true")]
+    printed = str(load("votes.kin").predict("new.csv")).split("\n")[1:]
+    assert [line.split()[0] for line in printed] == ["'unsure'", "'unsure'", "unsure"]
+
+
+def test_examples_added_from_a_file_of_the_same_name_are_spared_too(nearkin, fruit):
+    Path("today").mkdir()
+    Path("today/fruit.csv").write_text("length,mass,colour,kind\n2,9,red,cherry\n")
+    nearkin("add fruit.kin today/fruit.csv")
+    assert "added after" in nearkin("fit fruit.csv --label kind", status=2).err
+    assert "cherry" in load(fruit).labels

@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import nearkin
@@ -109,8 +110,26 @@ def test_python_takes_dates_as_devices_have_them():
     predict = imported(model.export("python"))["predict"]
     moment = datetime.datetime(2024, 2, 29, 6, 30, 5)
     wanted = model.predict({**rows[0], "made": str(moment)}).distance[0]
-    for date in (moment, tuple(moment.timetuple()), moment.isoformat()):
+    for date in (moment, tuple(moment.timetuple()), moment.isoformat(), f"{moment}+00:00"):
         assert predict({**rows[0], "made": date}).distance == pytest.approx(wanted, rel=1e-12)
+
+
+def test_python_matches_a_pandas_row_by_name():
+    model, rows = case("balanced")
+    predict = imported(model.export("python"))["predict"]
+    backwards = pd.Series({name: rows[0][name] for name in model.columns[::-1]})
+    assert predict(backwards).distance == predict(rows[0]).distance
+
+
+def test_both_languages_say_how_to_give_a_percentage():
+    model = nearkin.fit({"damp": ["12%", "15%", "70%", "81%"]}, list("aabb"))
+    assert all("0.45 for 45%" in model.export(language) for language in ("c", "python"))
+
+
+def test_numbers_at_the_ends_of_floats_are_refused():
+    model = nearkin.fit({"a": [1.5, 2, 7, 9], "b": [1e300, 2e300, 8e300, 9e300]}, list("aabb"))
+    with pytest.raises(InputError, match="values of 'b' are too large"):
+        model.export("c")
 
 
 def test_dates_in_c(tmp_path):

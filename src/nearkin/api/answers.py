@@ -1,20 +1,22 @@
 """What `Model.predict` returns."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any, cast
 
 import numpy as np
 
-from nearkin.api.text import Readable, figure, grid, one_line, percent
+from nearkin.api.text import Readable, and_more, bullets, figure, grid, one_line, percent
 from nearkin.model import Guesses
+from nearkin.table import Table
+from nearkin.table.words import quoted
 
 UNSURE = "unsure"
 LISTED_ROWS = 20
 
 
 class Answers(Readable):
-    """Arrays with one item for each row.
+    """Arrays with one item for each row. Indexed or compared as an array, it stands for `label`.
 
     Attributes
     ----------
@@ -23,13 +25,16 @@ class Answers(Readable):
     probability : the best guess's part of the vote
     distance : to the nearest example, as the model measures it
     labels : every label that the model knows, in the order of the columns of `probabilities`
+    winners : the best guess's place in `labels`
+    row, notes : each row's number in its file, and sentences on any rows that were skipped
     """
 
     def __init__(
-        self, guesses: Guesses, labels: np.ndarray, tabulate: Callable[[], Any] | None
+        self, table: Table, guesses: Guesses, labels: np.ndarray, tabulate: Callable[[], Any] | None
     ) -> None:
         self._guesses, self._tabulate = guesses, tabulate
-        self.labels = labels
+        self.labels, self.row, self.notes = labels, table.row_numbers, table.notes
+        self.winners = guesses.winners
         self.label = labels[guesses.winners]
         self.unsure = guesses.unsure
         self.probability = guesses.probability
@@ -38,11 +43,18 @@ class Answers(Readable):
     def __len__(self) -> int:
         return len(self.label)
 
+    # Without these, `model.predict(X) == y` would be false for every row, and raise nothing.
+    def __getitem__(self, rows: Any) -> Any:
+        return self.label[rows]
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.label)
+
     @cached_property
     def prediction(self) -> np.ndarray:
         """The label as text, or "unsure"."""
         texts = np.array([*map(str, self.labels.tolist()), UNSURE])
-        return texts[np.where(self.unsure, -1, self._guesses.winners)]
+        return texts[np.where(self.unsure, -1, self.winners)]
 
     @cached_property
     def probabilities(self) -> np.ndarray:
@@ -55,9 +67,9 @@ class Answers(Readable):
         if self._guesses.sets is None:
             return None
         names = self.labels.tolist()
-        sets = [[names[winner]] for winner in self._guesses.winners.tolist()]
+        sets = [[names[winner]] for winner in self.winners.tolist()]
         rows, codes = np.nonzero(self._guesses.sets)
-        others = codes != self._guesses.winners[rows]
+        others = codes != self.winners[rows]
         for row, code in zip(rows[others].tolist(), codes[others].tolist(), strict=True):
             sets[row].append(names[code])
         return list(map(tuple, sets))
@@ -68,9 +80,10 @@ class Answers(Readable):
             guess = one_line(self.label[row])
             labels = ", ".join(map(one_line, self.sets[row])) if self.sets else ""
             figures = percent(self.probability[row]), figure(self.distance[row])
-            rows.append([UNSURE if self.unsure[row] else guess, guess, *figures, labels])
-        more = len(self) - LISTED_ROWS
-        return grid(rows, left=(0, 1, 4)) + (f"\n  … and {more:,} more" if more > 0 else "")
+            sure = quoted(guess) if guess == UNSURE else guess
+            rows.append([UNSURE if self.unsure[row] else sure, guess, *figures, labels])
+        table = grid(rows, left=(0, 1, 4)) + and_more(len(self) - LISTED_ROWS)
+        return "\n".join([table, *bullets(self.notes)])
 
     def to_dict(self) -> dict[str, Any]:
         """Lists by name, ready for JSON or for a data frame."""

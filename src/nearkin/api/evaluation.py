@@ -9,7 +9,17 @@ import numpy as np
 from nearkin.api import summary
 from nearkin.api.inputs import label_of, labels_for, options_of, table_of
 from nearkin.api.score import LISTED_LABELS, Score
-from nearkin.api.text import Readable, figure, grid, one_line, paragraph, percent, sections
+from nearkin.api.text import (
+    Readable,
+    and_more,
+    bullets,
+    figure,
+    grid,
+    one_line,
+    paragraph,
+    percent,
+    sections,
+)
 from nearkin.errors import InputError
 from nearkin.model import Fitted, Options, Prepared, fit_prepared, prepare, trials
 from nearkin.model.examples import labelled_rows
@@ -57,7 +67,7 @@ class Evaluation(Readable):
 
     def __str__(self) -> str:
         return sections(
-            "\n".join([summary.overview(self.fitted), *(paragraph(n, "- ") for n in self.notes)]),
+            "\n".join([summary.overview(self.fitted), *bullets(self.notes)]),
             summary.choices(self.fitted, ["unsure", "k"] if len(self.scores) > 1 else ["unsure"]),
             self._comparison() if len(self.scores) > 1 else f"Score:\n{self.score}",
             self._row_votes(),
@@ -80,11 +90,10 @@ class Evaluation(Readable):
             recalls.append(
                 [one_line(label, 28), f"{count:,}", *(percent(s[label].recall) for s in per_label)]
             )
-        more = len(scored) - LISTED_LABELS
         return sections(
             f"Scores:\n{grid(rows, left=())}\n{paragraph(f'{first.method} {baseline}', '  ')}",
             f"The share of each label's rows that were right:\n{grid(recalls)}"
-            + (f"\n  … and {more:,} more" if more > 0 else ""),
+            + and_more(len(scored) - LISTED_LABELS),
         )
 
     def _row_votes(self) -> str:
@@ -152,6 +161,8 @@ def evaluate(
     """
     if test is not None and holdout is not None:
         raise InputError("Give either a test table or a holdout, but not both.")
+    if test is None and test_y is not None:
+        raise InputError("test_y holds the labels of test rows. Give those rows too, as test=.")
     ks = _ks(k)
     pinned, hints = options_of({**options, "k": max(ks, default=None)})
     pinned = replace(pinned, unsure=None, max_distance=None, always_answer=True)
@@ -185,7 +196,7 @@ def _textbook(options: Options) -> Options:
 def _on_examples(prepared: Prepared, ks: list[int], row: int | None) -> Evaluation:
     examples = prepared.examples
     assert examples.table is not None
-    position = None if row is None else examples.table.position_of_row(row)
+    position = 0 if row is None else examples.table.position_of_row(row)
     scorer = Scorer(prepared.problem)
     fitted = fit_prepared(prepared, scorer, scored=not ks)
     tallies = (
@@ -195,13 +206,13 @@ def _on_examples(prepared: Prepared, ks: list[int], row: int | None) -> Evaluati
     scores = {
         k: Score.describing(t, scorer.method(t.rows)) for k, t in zip(ks, tallies, strict=True)
     }
-    if position is None:
+    if row is None:
         return Evaluation(fitted, scores)
     found = [found for _, found in scorer.held_out.batches(np.array([position]), max(ks))]
     if not found or not len(found[0].rows):
         raise InputError(f"Row {row} has no neighbours, once its copies and group are left out.")
     truth = examples.classes.tolist()[examples.labels[position]]
-    return Evaluation(fitted, scores, (), row, truth, _votes(fitted, found[0], ks))
+    return Evaluation(fitted, scores, (), int(row), truth, _votes(fitted, found[0], ks))
 
 
 def _on_holdout(
@@ -225,7 +236,7 @@ def _on_test(
 ) -> Evaluation:
     examples = prepared.examples
     table, (truth, classes, notes), _ = labelled_rows(table, column, examples.classes)
-    position = None if row is None else table.position_of_row(row)
+    position = 0 if row is None else table.position_of_row(row)
     cells = examples.schema.read(table)
     fitted = fit_prepared(prepared, Scorer(prepared.problem, scored=False))
     ks = ks or [fitted.settings.k]
@@ -233,12 +244,11 @@ def _on_test(
     method = f"Scored on the {counted(len(table), 'row')} {origin}, which the model never saw."
     scores = {k: Score.describing(tally, method) for k, tally in zip(ks, tallies, strict=True)}
     notes = (*table.notes, *notes, *_test_notes(prepared, cells, truth, classes))
-    if position is None:
+    if row is None:
         return Evaluation(fitted, scores, notes)
     found = fitted.index.search(fitted.transform.apply(cells[[position]]), max(ks))
-    return Evaluation(
-        fitted, scores, notes, row, classes.tolist()[truth[position]], _votes(fitted, found, ks)
-    )
+    own = classes.tolist()[truth[position]]
+    return Evaluation(fitted, scores, notes, int(row), own, _votes(fitted, found, ks))
 
 
 def _test_notes(

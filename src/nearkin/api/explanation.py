@@ -4,10 +4,21 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nearkin.api.text import WIDTH, Readable, figure, grid, one_line, paragraph, percent, sections
+from nearkin.api.text import (
+    WIDTH,
+    Readable,
+    and_more,
+    figure,
+    grid,
+    one_line,
+    paragraph,
+    percent,
+    sections,
+)
 from nearkin.model import Fitted
 from nearkin.model.explaining import Working, explain
 from nearkin.model.wording import counted
+from nearkin.search import TIE
 from nearkin.table import Table
 from nearkin.table.words import listed, quoted
 
@@ -97,7 +108,7 @@ class Explanation(Readable):
             why = "has the nearest example"
             if not shared:
                 why = "is the first in order"
-            elif np.isclose(first, second, rtol=1e-10, atol=0):
+            elif np.isclose(first, second, rtol=TIE, atol=0):
                 why = "has the earliest of the nearest examples"
             ties.append(
                 f"The vote is tied between {listed(tied)}; {quoted(self.label)} wins as it {why}."
@@ -142,12 +153,11 @@ class Explanation(Readable):
             f"{name} {percent(part, 0)}" for name, part in self.columns.items() if part >= 0.005
         ]
         voters = self.neighbours[:LISTED_VOTERS]
-        more = self.voter_count - len(voters)
         nearest = list(self.nearest.values())[:LISTED_LABELS]
         return sections(
             paragraph(" ".join([headline, *self.doubts])),
             f"{counted(self.voter_count, 'example')} voted (k = {self.k}):\n{self._table(voters)}"
-            + (f"\n  … and {more:,} more" if more else ""),
+            + and_more(self.voter_count - len(voters)),
             "\n".join(map(paragraph, [f"Votes: {votes}.", *self.ties]))
             + "\n"
             + paragraph(
@@ -156,11 +166,7 @@ class Explanation(Readable):
                 else "No column sets this row apart from the voters."
             ),
             f"The nearest example of each label:\n{self._table(nearest)}"
-            + (
-                f"\n  … and {len(self.nearest) - len(nearest):,} more"
-                if len(self.nearest) > len(nearest)
-                else ""
-            ),
+            + and_more(len(self.nearest) - len(nearest)),
         )
 
     def _table(self, examples: list[Example]) -> str:

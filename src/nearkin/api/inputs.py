@@ -1,7 +1,7 @@
 """Whatever users pass, as tables, labels and options."""
 
 import difflib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import fields
 from typing import Any
 
@@ -53,10 +53,12 @@ def label_of(table: Table, y: Any, label: Any) -> str | int | Column:
 
 
 def labels_for(table: Table, schema: Schema, y: Any) -> Column:
-    """The labels of more examples, or of test rows. One label will do for one row."""
+    """The labels of more examples, or of test rows: as for `fit`, or one label for one row."""
     if y is None:
         return schema.label_column(table)
-    return as_column([y]) if np.isscalar(y) else column_of(y)
+    if isinstance(y, str) and y in table.names and y not in schema.names:
+        return table.column(y)
+    return column_of(y) if isinstance(y, Iterable) and not np.isscalar(y) else as_column([y])
 
 
 def hints_of(keywords: Mapping[str, Any]) -> Hints | None:

@@ -12,7 +12,7 @@ from nearkin.api.answers import Answers
 from nearkin.api.explanation import Explanation
 from nearkin.api.inputs import hints_of, labels_for, table_of
 from nearkin.api.score import Score
-from nearkin.api.text import Readable, for_json, paragraph, sections
+from nearkin.api.text import Readable, bullets, for_json, paragraph, sections
 from nearkin.errors import InputError
 from nearkin.model import Fitted
 from nearkin.model.wording import counted
@@ -37,7 +37,7 @@ class Added(Readable):
         text = f"Added {counted(self.rows, 'example')}, making {self.total:,}."
         if self.new_labels:
             text += f" New label{'s' * (len(self.new_labels) > 1)}: {listed(self.new_labels)}."
-        return "\n".join([paragraph(text), *(paragraph(note, "- ") for note in self.notes)])
+        return "\n".join([paragraph(text), *bullets(self.notes)])
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
@@ -90,10 +90,15 @@ class Model(Readable):
         return self.fitted.account.notes
 
     @property
+    def added(self) -> int:
+        """How many examples `add` has brought since the fit."""
+        account = self.fitted.account
+        return len(self.fitted.examples) + account.dropped - int(account.tally.population.sum())
+
+    @property
     def score(self) -> Score:
         """An honest estimate of how well new rows will be labelled."""
-        account = self.fitted.account
-        added = len(self.fitted.examples) + account.dropped - int(account.tally.population.sum())
+        account, added = self.fitted.account, self.added
         since = f" It dates from before the last {counted(added, 'example')}." if added else ""
         return Score.describing(account.tally, account.method + since)
 
@@ -101,11 +106,13 @@ class Model(Readable):
         """Label each row. `sets=0.9` adds sets of labels that hold the right one 9 times in 10."""
         if sets is not None and not (isinstance(sets, Real) and 0 < sets < 1):
             raise InputError(f"sets must lie between 0 and 1, such as 0.9, not {quoted(sets)}.")
-        fitted = self.fitted
-        cells = self._cells(rows, hints)
+        fitted, table = self.fitted, self._table(rows, hints)
+        schema = fitted.examples.schema
+        cells = schema.read(table) if len(table) else np.zeros((0, len(schema.names)))
         eager = len(cells) * len(self.labels) <= EAGER_PROBABILITIES
         kept = None if eager else cells.copy()
         return Answers(
+            table,
             fitted.guess(cells, probabilities=eager, coverage=sets),
             self.labels,
             None if kept is None else lambda: fitted.guess(kept, probabilities=True).probabilities,
@@ -114,12 +121,7 @@ class Model(Readable):
     def explain(self, rows: Any, row: int | None = None, **hints: Any) -> Explanation:
         """Show the examples behind the answer for one row; in a table, the one numbered `row`."""
         table = self._table(rows, hints)
-        if row is None and len(table) != 1:
-            raise InputError(
-                f"There are {len(table):,} rows in {table.source}. "
-                "Say which to explain with --row (row= in Python)."
-            )
-        return self._explanation(table.take([0 if row is None else table.position_of_row(row)]))
+        return self._explanation(table.take([table.position_of_row(row)]))
 
     def add(self, rows: Any, y: Any = None, **hints: Any) -> Added:
         """Take more examples, and any new labels, into this model. Its settings stay."""
@@ -137,9 +139,6 @@ class Model(Readable):
         """Write the model to a file that `nearkin.load` reads. It holds the examples' values."""
         from nearkin import files
 
-        table = self.fitted.examples.table
-        if table is not None and table.path is not None:
-            files.refuse_overwrite(path, table.path)
         files.write_model(path, *self.fitted.to_state())
 
     def export(
@@ -158,12 +157,6 @@ class Model(Readable):
 
     def _table(self, rows: Any, hints: dict[str, Any]) -> Table:
         return table_of(rows, hints_of(hints), self.fitted.examples.schema)
-
-    def _cells(self, rows: Any, hints: dict[str, Any]) -> np.ndarray:
-        table = self._table(rows, hints)
-        if not len(table):
-            return np.zeros((0, len(self.columns)))
-        return self.fitted.examples.schema.read(table)
 
     def __str__(self) -> str:
         return sections(

@@ -6,7 +6,7 @@ from collections.abc import Collection
 
 import numpy as np
 
-from nearkin.api.text import figure, grid, paragraph, percent
+from nearkin.api.text import bullets, figure, grid, paragraph, percent
 from nearkin.model import Fitted
 from nearkin.model.wording import counted
 from nearkin.table.words import listed, quoted
@@ -65,7 +65,7 @@ def overview(fitted: Fitted) -> str:
         for reason, names in by_reason.items()
     ]
     notes = [f"Left out {'; '.join(left_out)}."] if left_out else []
-    return "\n".join([*lines, *(paragraph(note, "- ") for note in (*notes, *fitted.account.notes))])
+    return "\n".join([*lines, *bullets([*notes, *fitted.account.notes])])
 
 
 def setting_rows(fitted: Fitted) -> list[tuple[str, str, str]]:

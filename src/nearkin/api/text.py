@@ -2,7 +2,11 @@
 
 import math
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
+from itertools import starmap
+from unicodedata import east_asian_width
+
+from nearkin.table.words import escaped
 
 WIDTH = 100
 
@@ -16,7 +20,7 @@ class Readable:
 
 def one_line(text: object, limit: int = 40) -> str:
     """Users' text, short, and unable to start a line of its own or to steer a terminal."""
-    shown = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(text)[: limit + 1])
+    shown = escaped(str(text)[: limit + 1])
     return shown if len(shown) <= limit else shown[: limit - 1] + "…"
 
 
@@ -32,6 +36,15 @@ def paragraph(text: str, first: str = "") -> str:
     )
 
 
+def bullets(notes: Iterable[str]) -> list[str]:
+    return [paragraph(note, "- ") for note in notes]
+
+
+def and_more(unlisted: int) -> str:
+    """The line to put after a list that was cut short, if it was."""
+    return f"\n  … and {unlisted:,} more" if unlisted > 0 else ""
+
+
 def percent(share: float, places: int = 1) -> str:
     return "-" if math.isnan(share) else f"{share:.{places}%}"
 
@@ -44,15 +57,21 @@ def for_json(value: float) -> float | None:
     return float(value) if math.isfinite(value) else None
 
 
-def grid(rows: Iterable[Sequence[object]], left: Iterable[int] = (0,)) -> str:
+def grid(rows: Iterable[Sequence[object]], left: Container[int] = (0,)) -> str:
     """Aligned columns: those in `left` hold words, and the rest figures."""
     cells = [[str(cell) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    aligns = ["<" if column in left else ">" for column in range(len(widths))]
-    return "\n".join(
-        "".join(f"  {c:{a}{w}}" for c, a, w in zip(row, aligns, widths, strict=True)).rstrip()
-        for row in cells
-    )
+    widths = [max(map(_span, column)) for column in zip(*cells, strict=True)]
+
+    def padded(column: int, cell: str) -> str:
+        room = " " * (widths[column] - _span(cell))
+        return f"  {cell}{room}" if column in left else f"  {room}{cell}"
+
+    return "\n".join("".join(starmap(padded, enumerate(row))).rstrip() for row in cells)
+
+
+def _span(text: str) -> int:
+    """The places that text takes on a terminal, where 梨 takes two."""
+    return len(text) + sum(east_asian_width(c) in "WF" for c in text)
 
 
 def sections(*parts: str | None) -> str:

@@ -4,7 +4,6 @@ import argparse
 
 from nearkin.cli import options as shared
 from nearkin.cli.output import note, show
-from nearkin.errors import InputError
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -32,11 +31,6 @@ def run(options: argparse.Namespace) -> None:
 
     model = api.load(options.model, cluster=options.cluster)
     table = shared.read_rows(options.rows, options, model.fitted.examples.schema)
-    if not len(table):
-        raise InputError(f"There are no rows in {table.source}.")
-    first, last = table.row_numbers[[0, -1]]
-    if options.row is None and len(table) > 1:
-        raise InputError(f"Say which row to explain with --row, from {first} to {last}.")
     for text in table.notes:
         note(text)
-    show(model.explain(table, row=int(first) if options.row is None else options.row), options.json)
+    show(model.explain(table, row=options.row), options.json)

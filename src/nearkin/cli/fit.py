@@ -76,10 +76,10 @@ def _spare_added_examples(name: str) -> None:
     from nearkin import api
 
     try:
-        sources = api.load(name).fitted.examples.sources
+        added = api.load(name).added
     except InputError:
         return
-    if len(sources) > 1:
+    if added:
         raise InputError(
             f"{name} holds examples that were added after it was fitted. Choose another name with "
             f"-o, or replace it with -o {as_typed(name)}."

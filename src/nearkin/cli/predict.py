@@ -57,7 +57,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     shared.add_reading(parser)
 
 
-def run(options: argparse.Namespace) -> int:
+def run(options: argparse.Namespace) -> None:
     from nearkin import api, files
 
     files.refuse_overwrite(options.output or "-", options.rows, options.model)
@@ -78,7 +78,6 @@ def run(options: argparse.Namespace) -> int:
         note(f"Wrote {options.output}: {job.summary()}.")
     if job.skipped:
         raise InputError(f"Skipped {job.skipped:,} of the rows, which could not be read.")
-    return 0
 
 
 class _Screen:
@@ -94,7 +93,7 @@ class _Screen:
 class _Job:
     def __init__(self, model: "Model", options: argparse.Namespace) -> None:
         self.model, self.options, self.schema = model, options, model.fitted.examples.schema
-        self.counts: Counter[str] = Counter()
+        self.counts: Counter[int] = Counter()  # by place among the labels, with -1 for unsure
         self.skipped = 0
         self.live = self.waiting = False
         self._notes = 0
@@ -137,20 +136,26 @@ class _Job:
 
     def columns(self, table: "Table", answers: "Answers") -> list["Column"]:
         """The input's columns, then the answers'."""
+        import numpy as np
+
         from nearkin.cli.answer_columns import answer_columns
         from nearkin.files.writing import columns_of
 
         if not table.named:
             table = table.renamed(self.schema.order_for(len(table.names)) or table.names)
         added = answer_columns(answers, table.names, probabilities=self.options.probabilities)
-        texts, _, counts = added[0].distinct()
-        self.counts.update(dict(zip(texts, counts.tolist(), strict=True)))
+        self.counts.update(np.where(answers.unsure, -1, answers.winners).tolist())
         comma = any(reading.decimal == "," for reading in self.schema.readings)
         return [*columns_of(table, "," if comma else None), *added]
 
     def summary(self) -> str:
-        total = self.counts.total()
-        commonest = [f"{count:,} '{label}'" for label, count in self.counts.most_common(6)]
+        from nearkin.model.wording import counted
+        from nearkin.table.words import quoted
+
+        commonest = [
+            f"{count:,} {'unsure' if place < 0 else quoted(self.model.labels[place])}"
+            for place, count in self.counts.most_common(6)
+        ]
         rest = ", …" if len(self.counts) > len(commonest) else ""
-        rows = f"{total:,} row{'' if total == 1 else 's'}"
-        return f"{rows} ({', '.join(commonest)}{rest})" if total else rows
+        rows = counted(self.counts.total(), "row")
+        return f"{rows} ({', '.join(commonest)}{rest})" if commonest else rows

@@ -15,7 +15,7 @@ from nearkin.export.rendering import SINGLE_BOUND, WIDTH, finite_number, lines_o
 from nearkin.features.selection import CONSTANT
 from nearkin.search.ragged import starts_of
 from nearkin.table.reading import CATEGORY, DATE, YES_NO
-from nearkin.table.words import quoted
+from nearkin.table.words import escaped, quoted
 
 # The bytes that C99 promises in a string, and characters that it promises to tell apart in a name.
 LONGEST_TEXT, LONGEST_NAME = 4095, 63
@@ -23,7 +23,7 @@ LONGEST_TEXT, LONGEST_NAME = 4095, 63
 SPARE_PLACES = 8
 ANY_COLUMN = -1
 
-_HINTS = {DATE: "a date", YES_NO: "1 for yes, 0 for no"}
+_HINTS = {DATE: "a date", YES_NO: "1 for yes, 0 for no", "%": "0.45 for 45%"}
 
 
 class Word(NamedTuple):
@@ -63,7 +63,7 @@ def c_source(recipe: Recipe, name: str, file_name: str) -> str:
             return f"{quoted(column)}: not read, as it {CONSTANT}"
         reading = readings[column]
         about = ", ".join(reading.categories[:4]) + ", ..." * (len(reading.categories) > 4)
-        about = about[:60] or _HINTS.get(reading.kind) or reading.unit
+        about = about[:60] or _HINTS.get(reading.kind) or _HINTS.get(reading.unit, reading.unit)
         return quoted(column) + (f": {about}" if about else "")
 
     def bound(value: float) -> str:
@@ -137,8 +137,7 @@ def text(value: str) -> str:
 
 def comment(words: str) -> str:
     """A comment of one line, which nothing in `words` can end or nest."""
-    plain = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in words)
-    return "/* " + re.sub(r"(?<=\*)(?=/)|(?<=/)(?=\*)|(?<=\?)(?=\?)", " ", plain) + " */"
+    return "/* " + re.sub(r"(?<=\*)(?=/)|(?<=/)(?=\*)|(?<=\?)(?=\?)", " ", escaped(words)) + " */"
 
 
 def values(*arrays: np.ndarray) -> str:

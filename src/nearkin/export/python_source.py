@@ -11,7 +11,7 @@ from nearkin.export import inputs
 from nearkin.export.recipe import READABLE_VALUES, Recipe, narrowed
 from nearkin.export.rendering import WIDTH, finite_number, lines_of, render
 from nearkin.table.reading import CATEGORY, DATE, YES_NO
-from nearkin.table.words import quoted
+from nearkin.table.words import escaped, quoted
 
 
 def python_source(recipe: Recipe, module: str) -> str:
@@ -41,6 +41,7 @@ def python_source(recipe: Recipe, module: str) -> str:
         whole_row=whole_row,
         places=[whole_row.index(name) for name in names],
         dates=columns_of(DATE),
+        percentages=any(reading.unit == "%" for reading in readings),
         truths=columns_of(YES_NO),
         categories={c: inputs.category_words(readings[c]) for c in columns_of(CATEGORY)},
         cased=[column for column in columns_of(CATEGORY) if readings[column].cased],
@@ -83,16 +84,11 @@ def literal(value: Any, taken: int = 30, indent: int = 0) -> str:
 
 
 def _text(text: str) -> str:
-    return '"' + _plain(text.replace("\\", "\\\\").replace('"', '\\"')) + '"'
-
-
-def _plain(text: str) -> str:
-    """Nothing that could end a line, or disguise one."""
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+    return '"' + escaped(text.replace("\\", "\\\\").replace('"', '\\"')) + '"'
 
 
 def _commented(records: Iterable[tuple[Any, str]]) -> str:
-    lines = [f"    {literal(record, 5, 4)},  # {_plain(comment)}" for record, comment in records]
+    lines = [f"    {literal(record, 5, 4)},  # {escaped(comment)}" for record, comment in records]
     return "\n".join(["(", *lines, ")"])
 
 

@@ -64,6 +64,12 @@ def _check_size(fitted: Fitted) -> None:
             f"The model holds {rows * columns:,} values, and an export at most {MOST_VALUES:,}. "
             f"Fit it again with --keep {MOST_VALUES // columns} or fewer (keep= in Python)."
         )
+    if (prescale := fitted.transform.prescale) is not None:
+        name = fitted.examples.schema.names[fitted.transform.numbers[(prescale != 1).argmax()]]
+        raise InputError(
+            f"The values of {quoted(name)} are too large or too small for an export. Rescale that "
+            "column and fit again."
+        )
 
 
 def _check_replaceable(path: Path) -> None:
