@@ -7,6 +7,7 @@ trace of the examples. Tied rows with one label travel as one entry, so they sta
 `Stored` visits the shards in turn, for examples on disk. `cluster.Spread` keeps them on workers.
 """
 
+import math
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
@@ -30,6 +31,8 @@ DISK_SHARDS = 64
 FEWEST_SHARD_CELLS, SHARD_CELLS = 1 << 18, 1 << 23
 # Candidates held while the shards on disk are visited. Every batch of queries reads them all.
 BATCH_CANDIDATES = 1 << 19
+# Where memory is short, it has this many bytes for each cell of a shard, and for each candidate.
+MEMORY_PER_CELL, MEMORY_PER_CANDIDATE = 250, 2_500
 
 
 class Candidates(NamedTuple):
@@ -133,18 +136,26 @@ class Shard:
 
 
 class Stored:
-    """Examples too many for memory: `shard(rows)` reads a slice of them, and is soon let go."""
+    """Examples too many for `memory` bytes: `shard(rows)` reads some, and is soon let go.
 
-    def __init__(self, count: int, width: int, shard: Callable[[slice], Shard]) -> None:
+    `screen(piece, queries, limits)` may name the only rows of a piece that could be within a limit,
+    counting from its start.
+    """
+
+    def __init__(
+        self, count: int, width: int, shard: Callable[[Any], Shard], memory: float = math.inf
+    ) -> None:
         self.count, self.shard = count, shard
-        self.pieces = disk_shards(count, width)
+        self.screen: Callable[..., np.ndarray | None] = lambda piece, queries, limits: None
+        self.pieces = disk_shards(count, width, memory)
+        self._candidates = int(min(BATCH_CANDIDATES, memory / MEMORY_PER_CANDIDATE))
 
     def answer(self, question: Question, queries: np.ndarray) -> Arrays:
         """What `question.reduce` makes of each query's neighbours."""
         k = checked_k(question.k, self.count, leaving_one_out=False)
         if not len(queries):
             return question.settle(0, NOBODY)
-        batches = [queries[piece] for piece in spans(len(queries), BATCH_CANDIDATES // k)]
+        batches = [queries[piece] for piece in spans(len(queries), self._candidates // k)]
         steps = len(batches) * len(self.pieces)
         with progress.task("Searching", steps) as advance, progress.shown_by(progress.unseen):
             return end_to_end([self._visit(question, batch, advance) for batch in batches])
@@ -157,10 +168,7 @@ class Stored:
         for number, piece in enumerate(self.pieces, 1):
             # Where shards are alike, each holds about k / merged_shards rows within a limit.
             likely = min(k, 2 * k // merged_shards + 4) if merged_shards else k
-            search = partial(
-                self.shard(piece).candidates, ties=question.ties, first_row=piece.start
-            )
-            since.append(_within(limits, search, queries, likely, k))
+            since.append(self._search(piece, question, queries, limits, likely))
             if 2 * sum(len(part.rows) for part in since) >= k * count:
                 best, since, merged_shards = question.merge(count, best, *since), [], number
                 full = np.bincount(best.owners, best.counts, count) >= k
@@ -168,17 +176,22 @@ class Stored:
             advance(1)
         return question.settle(count, best, *since)
 
-
-def _within(
-    limits: np.ndarray, search: Callable[..., Candidates], queries: np.ndarray, likely: int, k: int
-) -> Candidates:
-    """A shard's candidates within the limits; a search for fewer than k may find them all."""
-    found = search(queries, likely)
-    if likely < k and (short := _farthest(found, len(queries)) <= limits * (1 + 2 * TIE)).any():
-        again = search(queries[short], k)
-        again = again._replace(owners=np.flatnonzero(short)[again.owners])
-        found = _joined([found.take(~short[found.owners]), again])
-    return found.take(found.distances <= limits[found.owners])
+    def _search(
+        self, piece: slice, question: Question, queries: np.ndarray, limits: np.ndarray, likely: int
+    ) -> Candidates:
+        """A piece's candidates within the limits; a search for the `likely` may find them all."""
+        k, rows = question.k, self.screen(piece, queries, limits)
+        if rows is not None and not len(rows):
+            return NOBODY
+        shard = self.shard(piece if rows is None else piece.start + rows)
+        search = partial(shard.candidates, ties=question.ties, first_row=0)
+        found = search(queries, likely)
+        if likely < k and (short := _farthest(found, len(queries)) <= limits * (1 + 2 * TIE)).any():
+            again = search(queries[short], k)
+            again = again._replace(owners=np.flatnonzero(short)[again.owners])
+            found = _joined([found.take(~short[found.owners]), again])
+        found = found.take(found.distances <= limits[found.owners])
+        return found._replace(rows=piece.start + (found.rows if rows is None else rows[found.rows]))
 
 
 def _farthest(candidates: Candidates, queries: int) -> np.ndarray:
@@ -213,9 +226,9 @@ def _joined(parts: Sequence[Candidates]) -> Candidates:
     return Candidates(*end_to_end(parts))
 
 
-def disk_shards(count: int, width: int) -> list[slice]:
-    cells = min(max(count * width // DISK_SHARDS, FEWEST_SHARD_CELLS), SHARD_CELLS)
-    return spans(count, cells // width)
+def disk_shards(count: int, width: int, memory: float) -> list[slice]:
+    cells = max(min(count * width / DISK_SHARDS, memory / MEMORY_PER_CELL), FEWEST_SHARD_CELLS)
+    return spans(count, int(min(cells, SHARD_CELLS)) // width)
 
 
 def _pooled(candidates: Candidates) -> Candidates:

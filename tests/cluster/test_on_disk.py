@@ -2,6 +2,8 @@
 
 import subprocess
 import sys
+import weakref
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -10,9 +12,10 @@ import pytest
 import nearkin
 from nearkin.api.large import LargeModel
 from nearkin.cli import main
-from nearkin.large import building
-from nearkin.large.features import features_of
+from nearkin.large import building, fitted
 from nearkin.large.memory import Spool
+from nearkin.large.screening import possible_rows
+from nearkin.search import Index
 from tests.cluster.tables import assert_same_answers, mixed_table
 
 pytestmark = pytest.mark.usefixtures("small_parts")
@@ -97,6 +100,52 @@ def test_a_file_too_large_for_memory_goes_to_disk_unasked(parquet, tmp_path, mon
     assert "All 3,000 examples vote" in " ".join(capsys.readouterr().out.split())
 
 
+def test_a_large_file_is_searched_in_place_until_loading_pays(parquet, tmp_path, monkeypatch):
+    nearkin.fit(parquet, label="kind").save(path := tmp_path / "model.kin")
+    plain, shards, read = nearkin.load(path), [], fitted._shard
+
+    def watched(*arguments):
+        assert not any(earlier() for earlier in shards), "one shard at a time"
+        shards.append(weakref.ref(shard := read(*arguments)))
+        return shard
+
+    def reads_shards(model, queries=QUERIES):
+        shards.clear()
+        assert_same_answers(model, plain, queries)
+        return bool(shards)
+
+    monkeypatch.setattr(fitted, "_shard", watched)
+    monkeypatch.setattr("nearkin.files.model_file.MAPPED_BYTES", 1000)
+    model = nearkin.load(path)
+    assert [reads_shards(model), reads_shards(model)] == [True, False]
+    assert not reads_shards(nearkin.load(path), pl.concat([QUERIES] * 40))
+    assert nearkin.load(path).export("python") == plain.export("python")
+    asked = nearkin.load(path, on_disk=True)
+    monkeypatch.setattr("nearkin.large.keeping.memory_limit", lambda: 100_000)
+    for model in (asked, nearkin.load(path)):
+        assert [reads_shards(model), reads_shards(model)] == [True, True]
+
+
+def test_a_wild_cell_is_set_against_all_the_examples(tmp_path):
+    rows = np.random.default_rng(0).normal(size=(3000, 2))
+    nearkin.fit(rows, rows[:, 0] > 0).save(tmp_path / "model.kin")
+    models = [nearkin.load(tmp_path / "model.kin", on_disk=way) for way in (True, False)]
+    ours, theirs = (model.explain([0, 1e6]).doubts for model in models)
+    assert ours == theirs
+    assert "unlike the examples' values" in ours[-1]
+
+
+def test_a_file_that_is_added_again_is_noticed(parquet):
+    model = nearkin.fit(parquet, label="kind", on_disk=True)
+    assert "identical to an earlier example: 3,000" in " ".join(model.add(parquet).notes)
+
+
+def test_a_folder_with_a_damaged_part_is_refused(parquet, tmp_path):
+    (tmp_path / "unfinished.parquet").touch()
+    with pytest.raises(nearkin.InputError, match=r"unfinished\.parquet is not a whole Parquet"):
+        nearkin.fit(tmp_path, label="kind")
+
+
 def test_mistakes_are_named(parquet, tmp_path):
     for data, options, message in [
         (parquet, {"label": "knid"}, "Did you mean"),
@@ -152,12 +201,19 @@ def test_a_search_fits_in_a_quarter_of_the_datas_size(tmp_path, monkeypatch):
     assert run.stdout.split() == [f"{2**0.5:.9f}"] * 10, run.stderr
 
 
-@pytest.mark.parametrize("metric", ["learnt", "manhattan"])
-def test_the_quick_features_are_the_models_own(metric):
-    table = mixed_table(3000).with_columns(noise=np.random.default_rng(0).normal(size=3000))
-    fitted = nearkin.fit(table[-300:], label="kind", metric=metric).fitted
-    assert (fitted.transform.mixing is not None) == (metric == "learnt")
-    cells = np.tile(fitted.examples.cells, (101, 1))
-    np.testing.assert_array_equal(
-        features_of(cells, fitted.transform, 2), fitted.transform.apply(cells)
-    )
+@pytest.mark.parametrize("size", [1e-170, 1, 1e9, 1e160])
+@pytest.mark.parametrize("metric", ["learnt", "euclidean"])
+def test_the_screen_keeps_every_row_within_a_limit(metric, size):
+    rng = np.random.default_rng(0)
+    table = mixed_table(3000).with_columns(noise=rng.normal(size=3000).round(1))
+    model = nearkin.fit(table[-300:], label="kind", metric=metric).fitted
+    assert (model.transform.mixing is not None) == (metric == "learnt")
+    transform = replace(model.transform, factor=model.transform.factor * size)
+    cells = np.tile(model.examples.cells, (101, 1))
+    features = transform.apply(cells)
+    for k in (1, 150, 1000):
+        queries = features[rng.integers(len(cells), size=3)]
+        found = Index(features, route="plain").search(queries, k).each_row()
+        rows = possible_rows(cells, transform, queries, found.distances[found.starts[1:] - 1])
+        assert np.isin(found.rows, rows).all()
+        assert size != 1 or set(rows) == set(found.rows)

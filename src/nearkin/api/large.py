@@ -20,8 +20,8 @@ from nearkin.model import Fitted, Options
 from nearkin.table import Hints, Table
 from nearkin.table.limits import MAX_CELLS
 
-# The most memory that a cell takes, with the copies that fitting and searching make of it.
-BYTES_TO_FIT, BYTES_TO_SEARCH = 64, 24
+# The most memory that a cell takes, with the copies that fitting makes of it.
+BYTES_TO_FIT = 64
 
 OnDiskOption = bool | str | os.PathLike[str] | None
 
@@ -85,23 +85,25 @@ def fitted_in_parts(
         label_of(source.head, y, label)
     if keep is not None:
         raise InputError("Only examples that fit in memory can be condensed. Fit a sample of them.")
-    fitted = build(source, given if isinstance(given, str | int) else None, options)
+    name = given if isinstance(given, str | int) else None
+    fitted = build(source, name, options, may_load=not on_disk)
     if isinstance(source, Partitioned):
         fitted.index  # noqa: B018 - the workers build their shards now
     return LargeModel(fitted)
 
 
 def opened(fitted: Fitted, arrays: dict[str, Any], on_disk: OnDiskOption, cluster: Any) -> Model:
-    """A loaded model, searched where the user says or else where it fits."""
+    """A loaded model, searched where the user says or else, if it is large, from its file."""
     examples, width = fitted.examples, fitted.transform.width
     if cluster is not None:
         keeper = OnWorkers.sharing(connect(cluster), examples, arrays, width)
         return LargeModel(Sharded.of(fitted, keeper))
-    if on_disk is None and isinstance(arrays["cells"], np.memmap):
-        on_disk = len(examples) * width * BYTES_TO_SEARCH > memory_limit()
-    if not on_disk:
+    if not on_disk and not (on_disk is None and isinstance(arrays["cells"], np.memmap)):
         return Model(fitted)
-    return LargeModel(Sharded.of(fitted, OnDisk(examples, width, _folder(on_disk))))
+    on_file = OnDisk(examples, width, _folder(on_disk), may_load=not on_disk)
+    if on_file.may_load and fitted.known_features is not None:
+        return Model(fitted)  # stored features are searched as they lie
+    return LargeModel(Sharded.of(fitted, on_file))
 
 
 def _folder(on_disk: OnDiskOption) -> Path | None:

@@ -33,7 +33,7 @@ ROWS_OF_EACH_LABEL = 30
 Rows = Parquet | Partitioned
 
 
-def build(source: Rows, label: Any, options: Options) -> Sharded:
+def build(source: Rows, label: Any, options: Options, *, may_load: bool) -> Sharded:
     """`label` is the name of the labels' column, or None if they lie apart from the rows."""
     if not source.count:
         raise InputError("There are no rows. Give at least one example.")
@@ -41,7 +41,7 @@ def build(source: Rows, label: Any, options: Options) -> Sharded:
         raise InputError("For examples in Dask or on disk, group must be the name of a column.")
     table, labels = _sample(source)
     sampled = fit_prepared(prepare(table, labels if label is None else label, options))
-    return _with_all_rows(source, _with_all_categories(source, sampled), len(table))
+    return _with_all_rows(source, _with_all_categories(source, sampled), len(table), may_load)
 
 
 def _each(source: Rows, title: str, work: Callable[..., Any], *arguments: Any) -> Iterator[Any]:
@@ -184,7 +184,7 @@ def _extremes(cells: np.ndarray, usual: np.ndarray) -> np.ndarray:
     return np.vstack([ends, inner])
 
 
-def _with_all_rows(source: Rows, fitted: Fitted, sampled: int) -> Sharded:
+def _with_all_rows(source: Rows, fitted: Fitted, sampled: int, may_load: bool) -> Sharded:
     schema, classes = fitted.examples.schema, fitted.examples.classes
     folder = source.folder
     shape, on_disk = (len(schema.readings),), isinstance(source, Parquet)
@@ -209,7 +209,7 @@ def _with_all_rows(source: Rows, fitted: Fitted, sampled: int) -> Sharded:
     )
     held: Any = cells.mapped() if on_disk else Unavailable((total, *shape))
     examples = Examples(schema, held, labels.mapped(), classes, numbers.mapped(), sources)
-    keeper: OnDisk | OnWorkers = OnDisk(examples, fitted.transform.width, folder)
+    keeper: OnDisk | OnWorkers = OnDisk(examples, fitted.transform.width, folder, may_load)
     if isinstance(source, Partitioned):
         keeper = OnWorkers.reading(source, cells_and_labels, schema, classes)
     account = _account(fitted, counts, sampled, source.count - total)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
@@ -12,17 +12,26 @@ from nearkin.errors import InputError
 from nearkin.features.transform import Transform
 from nearkin.large.keeping import OnDisk, OnWorkers, Unavailable
 from nearkin.large.memory import Spool
+from nearkin.large.screening import possible_rows
 from nearkin.model import Fitted
-from nearkin.search import Index, Neighbours
-from nearkin.shards import Arrays, Question, Shard
+from nearkin.model.fitted import Guesses
+from nearkin.search import Index, Metric, Neighbours
+from nearkin.shards import Arrays, Question, Shard, Stored
 from nearkin.table import Column, Table
+from nearkin.validation.repeats import kinds_of_row
 from nearkin.validation.settings import BALANCES, Settings
 from nearkin.vote import Voters, balanced_weights
+
+# Up to about this many queries, a pass over the shards is as quick as building one index of them.
+ONE_PASS_QUERIES = 2_000
 
 
 @dataclass(frozen=True, eq=False)
 class Sharded(Fitted):
-    """Its labels and row numbers are arrays, perhaps mapped. Only `keeper` reaches its cells."""
+    """Its labels and row numbers are arrays, perhaps mapped. Only `keeper` reaches its cells.
+
+    If the keeper `may_load` them, that is done once it pays: for many queries, or a second search.
+    """
 
     keeper: OnDisk | OnWorkers = field(kw_only=True, repr=False)
 
@@ -30,17 +39,34 @@ class Sharded(Fitted):
     def of(cls, fitted: Fitted, keeper: OnDisk | OnWorkers, **changes: Any) -> Self:
         return cls(**_fields(fitted, **changes), keeper=keeper)
 
+    @cached_property
+    def _loaded(self) -> Fitted:
+        if not self.keeper.may_load:
+            raise InputError(
+                f"This needs all {len(self.examples):,} examples in memory, but they are kept on "
+                "disk or in Dask. Fit a model to a sample of them."
+            )
+        return Fitted(**_fields(self))
+
     @property
     def features(self) -> np.ndarray:
-        raise InputError(
-            f"This needs all {len(self.examples):,} examples in memory, but they are kept on disk "
-            "or in Dask. Fit a model to a sample of them."
-        )
+        return self._loaded.features
+
+    def guess(self, cells: np.ndarray, **options: Any) -> Guesses:
+        searched_before = not vars(self).keys().isdisjoint({"index", "_loaded"})
+        if self.keeper.may_load and (searched_before or len(cells) > ONE_PASS_QUERIES):
+            return self._loaded.guess(cells, **options)
+        return super().guess(cells, **options)
 
     @cached_property
     def index(self) -> Any:
-        how = self.transform, self.settings, len(self.examples.classes)
-        return _AsIndex(self.keeper.searcher(_shard, *how), self.settings.ties, how[2])
+        transform, settings, count = self.transform, self.settings, len(self.examples.classes)
+        shards = self.keeper.searcher(_shard, transform, settings, count)
+        if isinstance(shards, Stored) and Metric.named(
+            settings.search_metric, settings.p
+        ) == Metric(2):
+            shards.screen = partial(_screen, np.asarray(self.examples.cells), transform)
+        return _AsIndex(shards, settings.ties, count)
 
     @cached_property
     def voters(self) -> Voters:
@@ -56,10 +82,11 @@ class Sharded(Fitted):
     def around(self, cells: np.ndarray) -> tuple[Fitted, np.ndarray]:
         """A small model that answers the one row in `cells` as this does, and its rows' positions.
 
-        It has the rows that might vote, and the nearest of each label.
+        It has the rows that might vote, the nearest of each label, and the ends of wild columns.
         """
         examples, start, positions, kept = self.examples, 0, [], []
-        how = self.transform, self.settings, self.transform.apply(cells)
+        wild = np.flatnonzero(self.fences.crossed(cells)) if self.fences else np.arange(0)
+        how = self.transform, self.settings, self.transform.apply(cells), wild
         with progress.task("Searching", len(examples)) as advance:
             for size, rows, their_cells in self.keeper.each(_relevant, *how):
                 positions.append(rows + start)
@@ -95,7 +122,13 @@ class Sharded(Fitted):
             labels=_spooled(folder, old.labels, new.labels),
             row_numbers=_spooled(folder, old.row_numbers, numbers),
         )
-        keeper = OnDisk(examples, only_new.transform.width, folder)
+        if table.path:
+            known = sum(self.keeper.each(_among, new.cells))
+            if again := np.count_nonzero(known):
+                notes += (
+                    f"Rows identical to an earlier example: {again:,}. Each copy casts a vote.",
+                )
+        keeper = OnDisk(examples, only_new.transform.width, folder, self.keeper.may_load)
         return Sharded.of(only_new, keeper, examples=examples), notes
 
     def to_state(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
@@ -148,9 +181,7 @@ class _AsIndex:
 
 
 def _index(cells: np.ndarray, transform: Transform, settings: Settings, **options: Any) -> Index:
-    from nearkin.large.features import features_of
-
-    features = features_of(cells, transform, options.get("threads"))
+    features = transform.apply(cells, options.get("threads"))
     return Index(features, settings.search_metric, settings.p, copy=False, **options)
 
 
@@ -165,15 +196,32 @@ def _shard(
     return Shard(_index(cells, transform, settings, threads=threads), labels, range(label_count))
 
 
+def _screen(cells: np.ndarray, transform: Transform, piece: slice, *asked: Any) -> Any:
+    return possible_rows(cells[piece], transform, *asked)
+
+
 def _relevant(
-    cells: np.ndarray, labels: np.ndarray, transform: Transform, settings: Settings, query: Any
+    cells: np.ndarray,
+    labels: np.ndarray,
+    transform: Transform,
+    settings: Settings,
+    query: np.ndarray,
+    wild: np.ndarray,
 ) -> tuple[int, np.ndarray, np.ndarray]:
     with progress.shown_by(progress.unseen):
         everyone = _index(cells, transform, settings, route="plain").search(query, radius=np.inf)
     everyone = everyone.first()
     nearest = everyone.rows[np.unique(labels[everyone.rows], return_index=True)[1]]
-    rows = np.union1d(everyone.cut(settings.k).rows, nearest)
+    values = cells[:, wild]
+    ends = [(values == end.reduce(values)).argmax(axis=0) for end in (np.fmin, np.fmax)]
+    rows = np.unique(np.concatenate([everyone.cut(settings.k).rows, nearest, *ends]))
     return len(cells), rows, cells[rows]
+
+
+def _among(cells: np.ndarray, labels: np.ndarray, new: np.ndarray) -> np.ndarray:
+    """Which `new` rows are identical to one of `cells`."""
+    kinds = kinds_of_row(np.concatenate([cells, new]))
+    return np.zeros(len(new), bool) if kinds is None else kinds[len(cells) :] < len(cells)
 
 
 def _cells(cells: np.ndarray, labels: np.ndarray) -> np.ndarray:

@@ -12,35 +12,45 @@ from typing import Any, NoReturn, Self
 import numpy as np
 
 from nearkin.errors import InputError
+from nearkin.large.memory import memory_limit
 from nearkin.model import Examples
 from nearkin.search.ragged import spans
 from nearkin.shards import Stored, disk_shards
 
 # A worker keeps its shards, so they can be larger than those that are read for each search.
 WORKER_SHARD_CELLS = 1 << 24
+# The most memory that a feature takes, with the copies that searching makes of it.
+BYTES_TO_SEARCH = 24
 
 
 class OnDisk:
-    """Examples in memory maps. `width` is the number of features that a row makes."""
+    """Examples in memory maps. `width` is the number of features that a row makes.
 
-    def __init__(self, examples: Examples, width: int, folder: Path | None) -> None:
+    They `may_load` into memory unless the user asked for the disk, or they would not fit.
+    """
+
+    def __init__(self, examples: Examples, width: int, folder: Path | None, may_load: bool) -> None:
         self._examples, self.folder = examples, folder
+        self.may_load = may_load and len(examples) * width * BYTES_TO_SEARCH <= memory_limit()
         self._width = max(width, examples.cells.shape[1])
 
     def each(self, work: Callable[..., Any], *arguments: Any) -> Iterator[Any]:
-        for piece in disk_shards(len(self._examples), self._width):
+        for piece in disk_shards(len(self._examples), self._width, memory_limit()):
             yield self._apply(work, arguments, piece)
 
     def searcher(self, shard_of: Callable[..., Any], *arguments: Any) -> Stored:
-        return Stored(len(self._examples), self._width, partial(self._apply, shard_of, arguments))
+        read = partial(self._apply, shard_of, arguments)
+        return Stored(len(self._examples), self._width, read, memory_limit())
 
-    def _apply(self, work: Callable[..., Any], arguments: tuple, piece: slice) -> Any:
+    def _apply(self, work: Callable[..., Any], arguments: tuple, piece: slice | np.ndarray) -> Any:
         cells, labels = self._examples.cells[piece], self._examples.labels[piece]
         return work(np.asarray(cells), np.asarray(labels), *arguments)
 
 
 class OnWorkers:
     """Examples as Dask tasks that each give some cells and their labels."""
+
+    may_load = False
 
     def __init__(self, client: Any, pieces: list[Any], folder: Path | None) -> None:
         self._client, self._pieces, self.folder = client, pieces, folder

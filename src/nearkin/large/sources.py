@@ -44,7 +44,9 @@ def parquet_files(path: Path) -> list[Path]:
         return [path] if path.is_file() and is_parquet(path) else []
     # Names that begin so are writers' notes and unfinished work, not data.
     shown = (f for f in path.rglob("*") if all(p[0] not in "._" for p in f.relative_to(path).parts))
-    return sorted((file for file in shown if file.is_file() and is_parquet(file)), key=in_order)
+    # A damaged part is listed too, so that it is refused and its rows are not quietly missed.
+    parts = (f for f in shown if f.is_file() and (f.suffix.lower() == ".parquet" or is_parquet(f)))
+    return sorted(parts, key=in_order)
 
 
 class Parquet:

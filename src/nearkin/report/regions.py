@@ -122,7 +122,8 @@ def _of_columns(fitted: Fitted, rows: np.ndarray, columns: tuple[int, ...]) -> _
 
 def _projected(fitted: Fitted, rows: np.ndarray) -> _Map:
     """The two directions along which the labels differ most, for their own spread."""
-    features, labels = fitted.features[rows], fitted.examples.labels[rows]
+    features = fitted.transform.apply(fitted.examples.cells[rows])
+    labels = fitted.examples.labels[rows]
     points = np.zeros((len(rows), 2))
     if np.ptp(features, axis=0).any():
         # Otherwise one heavy column with a few far values would take an axis for itself.
