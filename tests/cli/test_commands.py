@@ -181,7 +181,7 @@ def test_control_characters_do_not_reach_the_terminal(nearkin, fruit, monkeypatc
         ("predict fruit.kin fruit.csv -o fruit.kin", "overwrite an input"),
         ("predict fruit.csv fruit.kin", "fruit.csv is not a nearkin model"),
         ("explain fruit.kin fruit.csv", "a number from 2 to 41"),
-        ("explain fruit.kin fruit.csv --row 1", "numbered 2 to 41"),
+        ("explain fruit.kin fruit.csv --row 1", "numbered from 2 to 41"),
         ("add fruit.kin bad.csv", "no label column 'kind'"),
     ],
 )
