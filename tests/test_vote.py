@@ -85,3 +85,30 @@ def test_a_repeated_entry_votes_like_that_many_rows(ties):
     spelt_out = Index(values.repeat(repeats, axis=0)).search([[0.2], [2.6]], 5)
     expected = vote(spelt_out, Voters(labels.repeat(repeats), 2), ties)
     np.testing.assert_allclose(counted.probabilities, expected.probabilities)
+
+
+@pytest.mark.parametrize("ties", ["shared", "first"])
+@pytest.mark.parametrize("weights", ["uniform", "distance"])
+def test_a_radius_votes_alike_in_either_order(ties, weights):
+    rng = np.random.default_rng(0)
+    rows, voters = rng.integers(0, 30, (500, 2)), Voters(rng.integers(0, 4, 400), 4)
+
+    def count(found):
+        outcome = vote(found, voters, ties, weights)
+        return outcome.winners, outcome.probability_cells
+
+    index = Index(rows[:400])
+    expected = index.answer(count, rows[400:], radius=3)
+    winners, probabilities = index.answer(count, rows[400:], radius=3, by_row=True)
+    np.testing.assert_array_equal(winners, expected[0])
+    np.testing.assert_allclose(probabilities, expected[1], atol=1e-15)
+
+
+def test_labels_that_nobody_names_change_nothing():
+    rng = np.random.default_rng(1)
+    rows, labels = rng.integers(0, 30, (500, 2)), rng.integers(0, 9, 400)
+    found = Index(rows[:400]).search(rows[400:], 7)
+    few = vote(found, Voters(labels, 9), weights="distance")
+    many = vote(found, Voters(labels * 1000, 9000), weights="distance")
+    np.testing.assert_array_equal(many.winners, few.winners * 1000)
+    np.testing.assert_array_equal(many.probabilities[:, ::1000], few.probabilities)

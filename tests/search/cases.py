@@ -78,14 +78,15 @@ def check(seed, route, shape=None):
     metric, p = METRICS[rng.integers(len(METRICS))]
     k = min(count, int(rng.choice([1, 2, 5, 17, 100, count])))
     ties, weights = rng.choice(["shared", "first"]), rng.choice(["uniform", "distance"])
-    labels = rng.integers(0, 3, count)
-    label_weights = rng.integers(1, 4, 3) * 1.0 if rng.random() < 0.3 else None
+    label_count = int(rng.choice([3, 3, 400]))
+    labels = rng.integers(0, label_count, count)
+    label_weights = rng.integers(1, 4, label_count) * 1.0 if rng.random() < 0.3 else None
     row_weights = rng.integers(1, 4, count) * 1.0 if rng.random() < 0.3 else None
     index = Index(examples, metric, p, route=route, threads=int(rng.integers(1, 4)))
 
     own = rng.integers(0, count, 5) if k < count and rng.random() < 0.25 else None
     found = index.search(queries, k) if own is None else index.search(None, k, rows=own)
-    outcome = vote(found, Voters(labels, 3, label_weights, row_weights), ties, weights)
+    outcome = vote(found, Voters(labels, label_count, label_weights, row_weights), ties, weights)
     probabilities = outcome.probabilities
     everyone = found.each_row()
     listed_distances, listed_rows = found.table()
@@ -106,7 +107,7 @@ def check(seed, route, shape=None):
         winner, expected = oracle.answer(
             apart, labels, k, ties, weights, label_weights, row_weights
         )
-        wanted = [expected.get(label, 0) for label in range(3)]
+        wanted = [expected.get(label, 0) for label in range(label_count)]
         if noise and weights == "distance" and 0 < apart.min() < 1e-9:
             continue
         np.testing.assert_allclose(probabilities[number], wanted, atol=1e-9)

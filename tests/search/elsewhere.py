@@ -7,8 +7,8 @@ def here():
     from nearkin.search.compiled import scan
     from tests.search import cases
 
-    for seed in range(150):
-        cases.check(seed, ("scan", "tree")[seed % 2])
+    for seed in range(180):
+        cases.check(seed, ("direct", "scan", "tree")[seed % 3])
     print(*scan._scan.inspect_asm().values())
 
 

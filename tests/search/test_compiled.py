@@ -59,6 +59,22 @@ def test_the_route_follows_the_data_and_not_only_its_shape():
     assert route_for(thin, thin) == "tree"
 
 
+def test_nothing_is_built_until_queries_keep_coming():
+    rows = np.random.default_rng(0).normal(size=(60_000, 40))
+    chooser = Chooser(rows, None, 2.0, "auto")
+    names = [chooser.choose(rows[:1], Want(5), 1)[0].name for _ in range(10)]
+    assert names[0] == "direct"
+    assert names[-1] == "scan"
+
+
+@pytest.mark.parametrize("size", [1e-200, 1e200])
+def test_a_few_queries_beyond_the_range_of_float32_are_still_exact(size):
+    rows = np.random.default_rng(2).normal(size=(20_008, 30)) * size
+    found = Index(rows[8:]).search(rows[:8], 5).table()
+    expected = Index(rows[8:], route="plain").search(rows[:8], 5).table()
+    np.testing.assert_allclose(found, expected, rtol=1e-14)
+
+
 @pytest.mark.parametrize("metric", ["euclidean", "manhattan"])
 @pytest.mark.parametrize("tail", [1.0, 2.5])
 def test_queries_that_integer_codes_give_up_are_still_exact(metric, tail):

@@ -1,5 +1,6 @@
 import pickle
 import tracemalloc
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -10,7 +11,7 @@ from nearkin.search.planning import Planner
 from tests import oracle
 from tests.search import cases
 
-ROUTES = ["plain", "scan", "tree"]
+ROUTES = ["plain", "direct", "scan", "tree"]
 
 
 def assert_same(found, expected):
@@ -71,6 +72,35 @@ def test_radius_agrees_with_the_oracle(route, seed):
         rows = set(found.rows[found.owners == number])
         assert set(np.flatnonzero(apart <= radius)) <= rows
         assert rows <= set(np.flatnonzero(apart <= radius * (1 + 2 * oracle.TIE)))
+
+
+@pytest.mark.parametrize("route", ROUTES)
+@pytest.mark.parametrize("seed", range(25))
+def test_a_radius_gives_the_same_entries_by_row(route, seed, monkeypatch):
+    monkeypatch.setattr("nearkin.search.threads.THREADED_COST", 0)
+    rng, examples, queries = cases.make([seed, 1])
+    metric, p = cases.METRICS[seed % len(cases.METRICS)]
+    radius = rng.choice(oracle.distances(examples, queries[4], metric, p))
+    index = Index(examples, metric, p, route=route, threads=1 + seed % 3)
+    for _ in range(2):
+        nearest_first = index.search(queries, radius=radius)
+        (by_row,) = index.answer(each_query, queries, radius=radius, by_row=True)
+        assert by_row.tolist() == [sorted(entries) for entries in each_query(nearest_first)[0]]
+        index.add(examples[:1] + 1)
+
+
+def each_query(found):
+    entries = list(zip(found.rows.tolist(), found.distances.tolist(), strict=True))
+    return (np.fromiter((entries[a:b] for a, b in pairwise(found.starts)), object),)
+
+
+@pytest.mark.parametrize("route", ROUTES)
+def test_rows_past_each_level_of_marks_come_in_order(route):
+    examples = np.random.default_rng(0).random((600_000, 1))
+    index = Index(examples, route=route)
+    (found,) = index.answer(each_query, [[0.3], [0.6]], radius=0.01, by_row=True)
+    for entries, query in zip(found, (0.3, 0.6), strict=True):
+        assert [row for row, _ in entries] == np.flatnonzero(abs(examples - query) <= 0.01).tolist()
 
 
 @pytest.mark.parametrize("seed", range(40))

@@ -32,6 +32,6 @@ def test_rows_whose_differences_the_product_loses_are_measured(apart):
     rng = np.random.default_rng(0)
     rows = rng.normal(size=(20, 8)).repeat(50, axis=0) * apart + rng.normal(size=(1000, 8)) * 1e-3
     queries = rows[::25] + 1e-4
-    found = screened(queries, rows, Want(3))
+    found = screened(queries, rows.__getitem__, len(rows), Want(3), 1)
     expected = [oracle.distances(rows, query).argsort()[:3] for query in queries]
     np.testing.assert_array_equal(found.rows.reshape(-1, 3), expected)

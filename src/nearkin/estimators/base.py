@@ -16,6 +16,7 @@ from nearkin.estimators.examples import Arrays, Examples, Reduce
 from nearkin.estimators.metrics import Measure
 from nearkin.search import TIE, Neighbours
 from nearkin.search.gathering import Gathered
+from nearkin.search.ordering import by_query_then_row
 from nearkin.search.others.pooling import Pooling
 from nearkin.shards import keep_batches
 from nearkin.vote import TIES, Weights
@@ -110,28 +111,24 @@ class Searching:
         X: Any,
         k: int | None,
         radius: float | None = None,
-        most: int | None = None,
         pooling: Pooling = _EARLIEST,
+        by_row: bool = False,
     ) -> Arrays:
         examples = self._fitted()
         examples.searcher.threads = self._threads()
         queries = None if X is None else self._checked(X, reset=False)
-        return examples.answer(reduce, queries, k, radius, most, pooling)
+        return examples.answer(reduce, queries, k, radius, None, pooling, by_row=by_row)
 
-    def _weighed(
-        self,
-        reduce: Callable[[Neighbours, Weights], Arrays],
-        X: Any,
-        most: int | None = None,
-    ) -> Arrays:
+    def _weighed(self, reduce: Callable[[Neighbours, Weights], Arrays], X: Any) -> Arrays:
         """`_answer` for an estimator that predicts: `reduce` is also given the weights to use."""
         k, radius = self._reach()
         weights = self.weights or "uniform"
         pooling = self._pooling if self.ties == "shared" else _EARLIEST
         if k is None or not callable(weights):
-            return self._answer(lambda found: reduce(found, weights), X, k, radius, most, pooling)
+            how = (k, radius, pooling, not callable(weights))
+            return self._answer(lambda found: reduce(found, weights), X, *how)
         batches = keep_batches(
-            lambda note: self._answer(note, X, k, None, most, pooling), lambda found: found
+            lambda note: self._answer(note, X, k, None, pooling), lambda found: found
         )
         return reduce_weighed(reduce, batches, weights)
 
@@ -212,13 +209,13 @@ class SearchingWithin(Searching):
         def listed(found: Neighbours) -> Arrays:
             found = found.first() if sort_results else found.each_row()
             rows, distances = found.rows.astype(np.intp, copy=False), found.distances
-            if not sort_results:
-                order = _by_row(found, examples.count)
+            if not (sort_results or _is_by_row(found)):
+                order = by_query_then_row(found.owners, found.rows)
                 rows, distances = rows[order], distances[order]
             parts = (distances, examples.as_given(rows))[not (return_distance or np.ndim(radius)) :]
             return tuple(_split(part, found.starts) for part in parts)
 
-        lists = self._answer(listed, X, None, float(np.max(radius)))
+        lists = self._answer(listed, X, None, float(np.max(radius)), by_row=not sort_results)
         if np.ndim(radius):
             _trim(*lists, np.ravel(radius))  # type: ignore[call-arg]
         return lists if return_distance else lists[-1]
@@ -266,13 +263,11 @@ def _table(found: Neighbours) -> Arrays:
     return placed.distances.reshape(shape), placed.rows.reshape(shape)
 
 
-def _by_row(found: Neighbours, count: int) -> np.ndarray:
-    """The order that lists each query's entries by row."""
-    keys, bits = found.owners.astype(np.int64) * count + found.rows, len(found.rows).bit_length()
-    if (len(found) * count) >> (63 - bits):
-        return keys.argsort()
-    # With each entry's number in the low bits, a plain sort does it several times sooner.
-    return np.sort(keys << bits | np.arange(len(keys))) & ((1 << bits) - 1)
+def _is_by_row(found: Neighbours) -> bool:
+    rising = np.ones(len(found.rows) + 1, bool)
+    np.greater(found.rows[1:], found.rows[:-1], out=rising[1:-1])
+    rising[found.starts] = True
+    return bool(rising.all())
 
 
 def _split(values: np.ndarray, starts: np.ndarray) -> np.ndarray:

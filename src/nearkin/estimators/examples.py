@@ -82,11 +82,14 @@ class Examples:
         most: int | None,
         pooling: Pooling,
         leave_copies: bool = False,
+        by_row: bool = False,
     ) -> Arrays:
         """As `Index.answer`, with None for each given row, left out of its own neighbours."""
         if type(queries) is np.ndarray and not (self._aside or self._sparse):
-            return self.searcher.answer(reduce, queries, k, radius=radius, most=most)
-        hints = {"pooling": pooling} if isinstance(self.searcher, Sparse) else {}
+            return self.searcher.answer(reduce, queries, k, radius=radius, most=most, by_row=by_row)
+        hints: dict[str, Any] = {"by_row": by_row}
+        if isinstance(self.searcher, Sparse):
+            hints["pooling"] = pooling
 
         def ask(queries: Any) -> Arrays:
             if self._pairwise and self._aside and queries is not None:

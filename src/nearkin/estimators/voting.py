@@ -87,17 +87,16 @@ class Classifying(Searching):
         outputs, ties = self._outputs, self.ties
 
         def reduce(found: Neighbours, weights: Weights) -> Arrays:
-            winners, tables = [], []
+            winners = []
+            tables: list[Any] = []
             for labels in outputs:
                 outcome = vote(found, labels.voters, ties, weights)
                 winners.append(outcome.winners)
                 if with_probabilities:
-                    tables.append(outcome.probabilities)
+                    tables.append(outcome.probability_cells)
             return (*winners, *tables)
 
-        # Probabilities take several passes, which are quickest while the tables stay in the cache.
-        most = -(-self._batch_size // 8) if with_probabilities else self._batch_size
-        return self._weighed(reduce, X, most)
+        return self._weighed(reduce, X)
 
     def _named(self, output: int, winners: np.ndarray) -> np.ndarray:
         labels = self._outputs[output].classes[winners]
@@ -165,7 +164,6 @@ class Classifying(Searching):
         self.outputs_2d_ = len(classes) > 1
         self.classes_: Any = classes if self.outputs_2d_ else classes[0]
         self.n_samples_fit_ = self._examples.count
-        self._batch_size = min(labels.voters.batch_size for labels in self._outputs)
         traits = [labels.voters.labels for labels in self._outputs]
         if (row_weights := self._outputs[0].voters.row_weights) is not None:
             traits.append(row_weights)

@@ -23,7 +23,7 @@ def search_in_batches(
     most: int | None,
 ) -> None:
     """Call `finish(positions, queries[positions], neighbours)` until every query has been met."""
-    route, threads = planner.plan(queries, want, threads)
+    route, want, threads = planner.plan(queries, want, threads)
     pending = route.arrange(queries, threads)
     if pending is None:
         pending = np.arange(len(queries))
@@ -31,7 +31,7 @@ def search_in_batches(
 
     def search(positions: np.ndarray) -> np.ndarray:
         batch = queries.take(positions, axis=0)
-        found, given_up = route.search(batch, want, attempt)
+        found, given_up = route.search(batch, want, attempt, threads // side_by_side)
         left = positions[:0]
         if given_up is not None:
             done = np.flatnonzero(~given_up)
@@ -44,11 +44,11 @@ def search_in_batches(
 
     with counting(len(queries)) as (finished, report):
         while True:
-            size = _even_size(
-                len(pending), min(route.batch_size(want, attempt), most or len(pending)), threads
-            )
+            side_by_side = threads if len(pending) > route.few_queries else 1
+            largest = min(route.batch_size(want, attempt), most or len(pending))
+            size = _even_size(len(pending), largest, side_by_side)
             batches = [pending[piece] for piece in spans(len(pending), size)]
-            left = np.concatenate(run(search, batches, threads, report))
+            left = np.concatenate(run(search, batches, side_by_side, report))
             if not len(left):
                 return
             better = planner.replan(route, queries[left], len(pending), want, threads)

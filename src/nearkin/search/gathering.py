@@ -2,12 +2,33 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from nearkin import progress
 
 Arrays = tuple[np.ndarray, ...]
+
+
+@dataclass(frozen=True)
+class Cells:
+    """A table that is zero but for a few cells. `np.asarray` fills it in."""
+
+    rows: np.ndarray
+    columns: np.ndarray
+    values: np.ndarray
+    shape: tuple[int, int]
+
+    @property
+    def dtype(self) -> np.dtype:
+        return self.values.dtype
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        table = np.zeros(self.shape, dtype or self.dtype)
+        table[self.rows, self.columns] = self.values
+        return table
 
 
 class Gathered:
@@ -17,14 +38,17 @@ class Gathered:
         self._count = count
         self._arrays: dict[int, np.ndarray] = {}
 
-    def put(self, positions: np.ndarray, parts: Arrays) -> None:
+    def put(self, positions: np.ndarray, parts: tuple[np.ndarray | Cells, ...]) -> None:
         for number, part in enumerate(parts):
             if number not in self._arrays:
                 # Of two threads that get here at once, `setdefault` keeps one's array.
                 self._arrays.setdefault(
-                    number, np.empty((self._count, *part.shape[1:]), part.dtype)
+                    number, np.zeros((self._count, *part.shape[1:]), part.dtype)
                 )
-            _scatter(self._arrays[number], positions, part)
+            if isinstance(part, Cells):
+                self._arrays[number][positions[part.rows], part.columns] = part.values
+            else:
+                _scatter(self._arrays[number], positions, part)
 
     def arrays(self) -> Arrays:
         return tuple(self._arrays[number] for number in range(len(self._arrays)))

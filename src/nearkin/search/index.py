@@ -32,7 +32,7 @@ class Index:
     examples : array of shape (rows, columns), of any real dtype and memory order
     metric : one of `METRICS`
     p : the power of the Minkowski metric
-    route : "auto", or "plain", "scan" or "tree" to pin one
+    route : "auto", or one of `ROUTES` to pin it
     threads : how many to use; by default all that the user's limits allow
     copy : if false, the caller promises not to change `examples`, which may then be used in place
     """
@@ -128,15 +128,19 @@ class Index:
         rows: ArrayLike | None = None,
         leave_copies: bool = False,
         most: int | None = None,
+        by_row: bool = False,
     ) -> Arrays:
         """`reduce(self.search(...))`, in bounded memory and on all threads.
 
         `reduce` meets batches of at most `most` queries, in any order and on any thread. It returns
-        arrays with one item for each query, which are gathered in the order of the queries.
+        arrays (or `Cells`) with one item for each query, which are gathered in the queries' order.
+
+        With `by_row`, those within a radius need not come nearest first, which is quicker.
         """
         if (found := self._search_handful(queries, k)) is not None:
-            return reduce(found)
+            return tuple(map(np.asarray, reduce(found)))
         request = self._request(queries, k, radius, rows, leave_copies)
+        request = request._replace(by_row=by_row and radius is not None)
         gathered = Gathered(len(request.queries))
         self._visit(request, lambda positions, found: gathered.put(positions, reduce(found)), most)
         return gathered.arrays()

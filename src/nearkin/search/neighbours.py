@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from nearkin.search.copies import Copies
-from nearkin.search.ordering import by_query_then_distance
+from nearkin.search.ordering import by_query_then_distance, by_query_then_row
 from nearkin.search.ragged import ranges, starts_of
 
 # Distances, and votes, within this relative difference are equal: float64 sums taken in another
@@ -26,6 +26,8 @@ class Neighbours:
 
     `k` is the number of places, or None where every entry has a place, as within a radius. A query
     has fewer than k neighbours only if there are no more to be had.
+
+    A search within a radius lists entries in order of `rows` instead, if asked for them `by_row`.
     """
 
     __slots__ = (
@@ -101,7 +103,24 @@ class Neighbours:
     @property
     def nearest(self) -> np.ndarray:
         """Each query's least distance; infinite if it has no neighbour."""
-        return np.where(self.sizes > 0, np.append(self.distances, np.inf)[self.starts[:-1]], np.inf)
+        nearest, any_found = np.full(len(self), np.inf), self.sizes > 0
+        firsts = self.starts[:-1][any_found]
+        if self.k is None and len(firsts):
+            nearest[any_found] = np.minimum.reduceat(self.distances, firsts)
+        else:
+            nearest[any_found] = self.distances[firsts]
+        return nearest
+
+    def kth(self, k: int) -> np.ndarray:
+        """For each entry, the distance of its query's k-th row (or last, if it has fewer)."""
+        if self.groups is not None or self.repeats is not None:
+            before = starts_of(self.counts)
+            ends = before.searchsorted(before[self.starts[:-1]] + k)
+        elif len(self.starts) == 2:
+            return self.distances[min(k, len(self.rows)) - 1]
+        else:
+            ends = self.starts[:-1] + k
+        return self.distances[np.minimum(ends, self.starts[1:]) - 1].repeat(self.sizes)
 
     def where(self, kept: np.ndarray) -> "Neighbours":
         """Only the entries that the mask keeps. `cut` the result to say how many places it has."""
@@ -135,7 +154,7 @@ class Neighbours:
         if k == self.k:
             return self
         if len(self.rows):
-            near = self.where(self.distances <= self._kth(k) * (1 + TIE))
+            near = self.where(self.distances <= self.kth(k) * (1 + TIE))
         else:
             near = self.select(self.starts, slice(None), k, self.own)
         near.k = k
@@ -149,7 +168,7 @@ class Neighbours:
         if self.k is None or not len(self.rows) or self._exactly_k():
             return None
         owners, queries = self.owners, len(self.starts) - 1
-        nearer = self.distances < self._kth(self.k) * (1 - TIE)
+        nearer = self.distances < self.kth(self.k) * (1 - TIE)
         if self.groups is not None or self.repeats is not None:
             counts = self.counts
             rows = np.bincount(owners, counts, queries)
@@ -193,7 +212,7 @@ class Neighbours:
         farther = np.ones(len(rows) + 1, bool)
         farther[1:-1] = distances[1:] > distances[:-1] * (1 + TIE)
         if self.k is not None and not exactly_k:
-            last_tie = distances >= listed._kth(self.k) * (1 - TIE)
+            last_tie = distances >= listed.kth(self.k) * (1 - TIE)
             farther[1:-1] = np.where(last_tie[1:], ~last_tie[:-1], farther[1:-1])
         farther[starts] = True
         if not farther.all():
@@ -234,7 +253,7 @@ class Neighbours:
         return whole
 
     @staticmethod
-    def merge(pieces: Sequence["Neighbours"]) -> "Neighbours":
+    def merge(pieces: Sequence["Neighbours"], by_row: bool = False) -> "Neighbours":
         """The results of the same queries against several sets of examples, not yet `cut`.
 
         The pieces must number rows, and groups of copies, alike.
@@ -242,7 +261,10 @@ class Neighbours:
         whole = Neighbours.stack(pieces)
         owners = np.concatenate([piece.owners for piece in pieces])
         starts = np.sum([piece.starts for piece in pieces], axis=0)
-        order = by_query_then_distance(owners, whole.distances, len(starts) - 1)
+        if by_row:
+            order = by_query_then_row(owners, whole.rows)
+        else:
+            order = by_query_then_distance(owners, whole.distances, len(starts) - 1)
         return whole.select(starts, order, None, None)
 
     def select(
@@ -265,17 +287,6 @@ class Neighbours:
             and len(self.rows) == queries * self.k
             and (queries == 1 or bool((self.sizes == self.k).all()))
         )
-
-    def _kth(self, k: int) -> np.ndarray:
-        """For each entry, the distance of its query's k-th row (or last, if it has fewer)."""
-        if self.groups is not None or self.repeats is not None:
-            before = starts_of(self.counts)
-            ends = before.searchsorted(before[self.starts[:-1]] + k)
-        elif len(self.starts) == 2:
-            return self.distances[min(k, len(self.rows)) - 1]
-        else:
-            ends = self.starts[:-1] + k
-        return self.distances[np.minimum(ends, self.starts[1:]) - 1].repeat(self.sizes)
 
 
 def _or_none(numbers: np.ndarray | None, count: int) -> np.ndarray:

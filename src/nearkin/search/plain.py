@@ -7,15 +7,15 @@ import numpy as np
 
 from nearkin.search.metrics import QUICK_NORMS, SAFE_LENGTHS, norms
 from nearkin.search.neighbours import TIE, Neighbours
-from nearkin.search.ordering import by_query_then_distance
-from nearkin.search.ragged import spans, starts_of
+from nearkin.search.ragged import spans
 from nearkin.search.remeasuring import remeasure
 from nearkin.search.route import Want
 from nearkin.search.screening import screened, worth_screening
-from nearkin.search.threads import PIECE_CELLS
+from nearkin.search.threads import PIECE_CELLS, over_rows
 
-# Distances held at once, unless a single query has more.
-BATCH_PAIRS = 1 << 17
+# Distances held at once, unless a single query has more. Screening passes over the examples once
+# for each batch, so its batches are larger until they hold `SCREENED_QUERIES`.
+BATCH_PAIRS, SCREENED_PAIRS, SCREENED_QUERIES = 1 << 17, 1 << 22, 64
 # From this many pairs, passes over a column at a time beat short passes over each pair's columns.
 COLUMNWISE_PAIRS_PER_COLUMN = 200
 
@@ -24,38 +24,57 @@ class Plain:
     """Searches `rows[chosen]`, or all rows."""
 
     name = "plain"
+    few_queries: float = 8
 
     def __init__(self, rows: np.ndarray, chosen: np.ndarray | None, p: float) -> None:
         self._rows = rows
         self._chosen = chosen
-        self._count = len(rows if chosen is None else chosen)
+        self._shape = len(rows if chosen is None else chosen), rows.shape[1]
         self._p = p
 
+    def cost(self, queries: int, want: Want) -> float:
+        """Rough nanoseconds to search."""
+        (count, width), together = self._shape, min(queries, self.batch_size(want, 0))
+        per_column = 0.5 if self._p in QUICK_NORMS else 8
+        if worth_screening(together, count, width, self._p, want):
+            per_column = 0.05 + 0.5 / together
+        return queries * count * (4 + per_column * width)
+
     def batch_size(self, want: Want, attempt: int) -> int:
-        return max(1, BATCH_PAIRS // self._count)
+        count, width = self._shape
+        together = min(SCREENED_PAIRS // count, SCREENED_QUERIES)
+        screening = worth_screening(together, count, width, self._p, want)
+        return max(1, BATCH_PAIRS // count, together * screening)
 
     def arrange(self, queries: np.ndarray, threads: int) -> None:
         return None
 
-    def search(self, queries: np.ndarray, want: Want, attempt: int) -> tuple[Neighbours, None]:
+    def search(
+        self, queries: np.ndarray, want: Want, attempt: int, threads: int
+    ) -> tuple[Neighbours, None]:
         queries = queries.astype(np.float64, copy=False)
         found = None
-        if worth_screening(len(queries), self._count, queries.shape[1], self._p, want):
-            examples = self._rows if self._chosen is None else self._rows[self._chosen]
-            found = screened(queries, examples, want)
+        if worth_screening(len(queries), *self._shape, self._p, want):
+            found = screened(queries, self._examples, self._shape[0], want, threads)
         if found is None:
-            found = nearest_in(self._lengths(queries), want)
+            found = nearest_in(self.lengths(queries, threads), want)
         if self._chosen is not None:
             found.rows = self._chosen[found.rows]
-        remeasure(found, self._rows, queries, self._p)
+        remeasure(found, self._rows, queries, self._p, want.by_row)
         return found, None
 
-    def _lengths(self, queries: np.ndarray) -> np.ndarray:
-        lengths = np.empty((len(queries), self._count))
-        for piece in spans(self._count, 4 * PIECE_CELLS // queries.shape[1]):
-            examples = self._rows[piece if self._chosen is None else self._chosen[piece]]
-            _measure(queries, examples, self._p, lengths[:, piece])
+    def lengths(self, queries: np.ndarray, threads: int) -> np.ndarray:
+        """From float64 queries to every example, in shape (queries, examples)."""
+        lengths = np.empty((len(queries), self._shape[0]))
+
+        def measure(piece: slice) -> None:
+            _measure(queries, self._examples(piece), self._p, lengths[:, piece])
+
+        over_rows(measure, self._shape, threads)
         return lengths
+
+    def _examples(self, which: slice | np.ndarray) -> np.ndarray:
+        return self._rows[which if self._chosen is None else self._chosen[which]]
 
 
 def nearest_in(lengths: np.ndarray, want: Want) -> Neighbours:
@@ -65,10 +84,7 @@ def nearest_in(lengths: np.ndarray, want: Want) -> Neighbours:
     farthest = np.partition(lengths, place)[:, place, None] if want.k else want.radius
     cells = np.flatnonzero(lengths <= want.reach(farthest))
     owners, rows = np.divmod(cells, count)
-    found = lengths.reshape(-1)[cells]
-    starts = starts_of(np.bincount(owners, minlength=queries))
-    order = by_query_then_distance(owners, found, queries)
-    return Neighbours(starts, rows[order], found[order])
+    return want.listed(owners, rows, lengths.reshape(-1)[cells], queries)
 
 
 def _measure(queries: np.ndarray, examples: np.ndarray, p: float, out: np.ndarray) -> None:

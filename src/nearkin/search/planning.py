@@ -9,16 +9,15 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from nearkin.search.metrics import QUICK_NORMS
+from nearkin.search.copies import sample_rows
 from nearkin.search.plain import Plain
-from nearkin.search.route import Route, Want, packing_cost
-from nearkin.search.screening import worth_screening
+from nearkin.search.route import Route, Want
 from nearkin.search.threads import ProcessLock, threads_for
 
 if TYPE_CHECKING:
     from nearkin.search.compiled.choosing import Chooser
 
-ROUTES = ("auto", "plain", "scan", "tree")
+ROUTES = ("auto", "plain", "direct", "scan", "tree")
 
 # Importing Numba and loading kernels from its cache.
 STARTUP_COST = 3.5e8
@@ -26,10 +25,12 @@ STARTUP_COST = 3.5e8
 CALL_COST, BUILD_COST = 3e4, 2e5
 # What confirming and sorting a neighbour costs them.
 NEIGHBOUR_COST = 20
+CROWD_QUERIES, CROWD_ROWS = 16, 256
 
 
 class Plan(NamedTuple):
     route: Route
+    want: Want
     threads: int
 
 
@@ -41,8 +42,6 @@ class Planner:
 
     def __init__(self, rows: np.ndarray, chosen: np.ndarray | None, p: float, pinned: str) -> None:
         self._examples = (rows, chosen, p)
-        self._count, self._width = len(rows if chosen is None else chosen), rows.shape[1]
-        self._p = p
         # Below p = 1 there is no triangle inequality, on which the compiled bounds rest.
         self._pinned = pinned if p >= 1 else "plain"
         self._plain = Plain(rows, chosen, p)
@@ -51,21 +50,20 @@ class Planner:
         self._lock = ProcessLock()
 
     def plan(self, queries: np.ndarray, want: Want, threads: int | None) -> Plan:
-        per_column = 0.5 if self._p in QUICK_NORMS else 8
-        if worth_screening(len(queries), self._count, self._width, self._p, want):
-            per_column = 0.06
-        cost = len(queries) * self._count * (4 + per_column * self._width)
+        cost = self._plain.cost(len(queries), want)
         if self._stays_plain(cost, len(queries), want):
             self._plain_spent += cost
             Planner._plain_spent_by_all += cost
-            return Plan(self._plain, threads_for(cost, threads))
+            return Plan(self._plain, want, threads_for(cost, threads))
+        if not want.k:
+            want = want._replace(crowd=self._crowd(queries, want))
         with self._lock:
             if self._chooser is None:
                 from nearkin.search.compiled.choosing import Chooser
 
                 self._chooser = Chooser(*self._examples, self._pinned)
             route, cost = self._chooser.choose(queries, want, threads)
-        return Plan(route, threads_for(cost, threads))
+        return Plan(route, want, threads_for(cost, threads))
 
     def replan(
         self, route: Route, given_up: np.ndarray, asked: int, want: Want, threads: int
@@ -75,6 +73,17 @@ class Planner:
         with self._lock:
             return self._chooser.replace(route, given_up, asked, want, threads)
 
+    def _crowd(self, queries: np.ndarray, want: Want) -> int:
+        """How many rows lie within the radius of a query, by a sample of both."""
+        rows, chosen, p = self._examples
+        count = len(rows if chosen is None else chosen)
+        picks = sample_rows(count, CROWD_ROWS)
+        sample = Plain(rows, picks if chosen is None else chosen[picks], p)
+        trial = queries[sample_rows(len(queries), CROWD_QUERIES)].astype(np.float64)
+        within = int(np.count_nonzero(sample.lengths(trial, 1) <= want.radius))
+        # A hit or two may be luck, or a query that is its own example.
+        return max(within - 2, 0) * count // (len(trial) * len(picks))
+
     def _stays_plain(self, cost: float, queries: int, want: Want) -> bool:
         if self._pinned != "auto":
             return self._pinned == "plain"
@@ -82,7 +91,7 @@ class Planner:
             return True
         if self._chooser is not None:
             return False
-        if self._plain_spent + cost < BUILD_COST + packing_cost(self._count, self._width):
+        if self._plain_spent + cost < BUILD_COST:
             return True
         if "nearkin.search.compiled.choosing" in sys.modules:
             return False

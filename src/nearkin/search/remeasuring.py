@@ -18,7 +18,9 @@ from nearkin.search.threads import PIECE_CELLS
 LANES = 8
 
 
-def remeasure(found: Neighbours, rows: np.ndarray, queries: np.ndarray, p: float) -> None:
+def remeasure(
+    found: Neighbours, rows: np.ndarray, queries: np.ndarray, p: float, by_row: bool
+) -> None:
     """Replace the lengths from float64 `queries` to the `rows` that were found, in place."""
     if p == math.inf:
         return
@@ -27,7 +29,7 @@ def remeasure(found: Neighbours, rows: np.ndarray, queries: np.ndarray, p: float
         for piece in spans(len(lengths), PIECE_CELLS // rows.shape[1]):
             differences = rows.take(found.rows[piece], 0) - queries.take(owners[piece], 0)
             lengths[piece] = _lengths(differences, p, lengths[piece])
-    if ((lengths[1:] < lengths[:-1]) & (owners[1:] == owners[:-1])).any():
+    if not by_row and ((lengths[1:] < lengths[:-1]) & (owners[1:] == owners[:-1])).any():
         order = by_query_then_distance(owners, lengths, len(found))
         found.rows, found.distances = found.rows[order], lengths[order]
 

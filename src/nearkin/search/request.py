@@ -14,6 +14,7 @@ class Request(NamedTuple):
     radius: float | None
     own: np.ndarray | None  # the example that each query is, which must not find itself
     leave_copies: bool
+    by_row: bool = False
 
 
 def checked_k(k: Any, count: int, *, leaving_one_out: bool) -> int:

@@ -4,17 +4,18 @@
 cannot rule out get their float64 differences, as on every route.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from nearkin.search.metrics import SAFE_LENGTHS, norms
 from nearkin.search.neighbours import Neighbours
-from nearkin.search.ordering import by_query_then_distance
-from nearkin.search.ragged import spans, starts_of
+from nearkin.search.ragged import spans
 from nearkin.search.route import Want
-from nearkin.search.threads import PIECE_CELLS
+from nearkin.search.threads import PIECE_CELLS, over_rows
 
 # With fewer queries or columns, or differences in all, the product saves less than it costs.
-FEWEST_QUERIES, FEWEST_COLUMNS, FEWEST_DIFFERENCES = 8, 6, 100_000
+FEWEST_QUERIES, FEWEST_COLUMNS, FEWEST_DIFFERENCES = 3, 6, 100_000
 # Where more than this share of the pairs is left, measuring them all is quicker.
 MOST_LEFT = 0.2
 
@@ -25,23 +26,33 @@ def worth_screening(queries: int, count: int, width: int, p: float, want: Want) 
     return p == 2 and large and want.k <= MOST_LEFT * count / 2
 
 
-def screened(queries: np.ndarray, examples: np.ndarray, want: Want) -> Neighbours | None:
-    """The wanted rows for float64 queries; None if the product is no help."""
-    (count, width), smallest, largest = examples.shape, *SAFE_LENGTHS
+def screened(
+    queries: np.ndarray,
+    examples: Callable[[slice | np.ndarray], np.ndarray],
+    count: int,
+    want: Want,
+    threads: int,
+) -> Neighbours | None:
+    """The wanted ones of `count` examples, for float64 queries; None if the product is no help."""
+    width, smallest, largest = queries.shape[1], *SAFE_LENGTHS
     # Centring and every sum together are out by less than this much of |x|² + |q|².
     error = 2 * (width + 16) * np.finfo(np.float64).eps
     floors = np.empty((len(queries), count))
+
+    @np.errstate(all="ignore")
+    def multiply(piece: slice) -> bool:
+        held = examples(piece) - centre
+        squares = np.einsum("ij,ij->i", held, held)
+        products = np.matmul(doubled, held.T, out=floors[:, piece])
+        products += squares * (1 - error)
+        return bool(squares.max() < largest**2)
+
     with np.errstate(all="ignore"):
         centre = queries.mean(axis=0)
         asked = queries - centre
-        own = np.einsum("ij,ij->i", asked, asked)
-        for piece in spans(count, 4 * PIECE_CELLS // width):
-            held = examples[piece] - centre
-            squares = np.einsum("ij,ij->i", held, held)
-            if not np.maximum(squares.max(), own.max()) < largest**2:
-                return None
-            products = np.matmul(-2 * asked, held.T, out=floors[:, piece])
-            products += squares * (1 - error)
+        own, doubled = np.einsum("ij,ij->i", asked, asked), -2 * asked
+        if not (own.max() < largest**2 and all(over_rows(multiply, (count, width), threads))):
+            return None
         # Each query's own square is the same for all its pairs, so it moves the gate instead.
         own_floors, farthest = own * (1 - error), np.full(len(queries), want.radius)
         if want.k:
@@ -55,10 +66,5 @@ def screened(queries: np.ndarray, examples: np.ndarray, want: Want) -> Neighbour
         return None
     (owners, rows), lengths = np.divmod(cells, count), np.empty(len(cells))
     for piece in spans(len(cells), PIECE_CELLS // width):
-        lengths[piece] = norms(examples[rows[piece]] - queries[owners[piece]], 2)
-    order = by_query_then_distance(owners, lengths, len(queries))
-    starts = starts_of(np.bincount(owners, minlength=len(queries)))
-    found = Neighbours(starts, rows[order], lengths[order])
-    if want.k:
-        farthest = found.distances[starts[:-1] + place]
-    return found.where(found.distances <= np.asarray(want.reach(farthest))[owners])
+        lengths[piece] = norms(examples(rows[piece]) - queries[owners[piece]], 2)
+    return want.among(want.listed(owners, rows, lengths, len(queries)))

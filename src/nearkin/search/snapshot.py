@@ -59,7 +59,9 @@ class Snapshot:
         """Call `visit(positions, neighbours)` until every query has been met."""
         k, leaving = request.k, request.own is not None
         radius = math.inf if request.radius is None else self._metric.to_length(request.radius)
-        want = Want(0 if k is None else k + leaving, radius, self._metric.resolution)
+        want = Want(
+            0 if k is None else k + leaving, radius, self._metric.resolution, request.by_row
+        )
         kinds = 0 if k is None else min(-(-k // self._rarest) + leaving, self._kinds)
         added = None
         if len(rows) > self._count:
@@ -72,7 +74,7 @@ class Snapshot:
                 if groups.max(initial=-1) >= 0:
                     found.groups, found.copies = groups, self._copies
             if added is not None:
-                found = Neighbours.merge([found, added.search(batch, want, 0)[0]])
+                found = Neighbours.merge([found, added.search(batch, want, 0, 1)[0]], want.by_row)
             elif found.groups is None and not (leaving or self._metric.angular):
                 found.k = k  # the route's own cut stands
             visit(positions, self._narrow(found, request, positions))

@@ -127,4 +127,8 @@ def over_rows(
     """
     count, width = shape
     pieces = spans(count, 4 * PIECE_CELLS // width)
-    return run(work, pieces, threads_for(count * width, threads))
+    threads = threads_for(count * width, threads)
+    # Threads that first touch the same huge page each clear it, so each takes a run of pieces.
+    runs = spans(len(pieces), min(len(pieces) // (8 * threads), 16))
+    done = run(lambda own: [work(piece) for piece in pieces[own]], runs, threads)
+    return [result for results in done for result in results]

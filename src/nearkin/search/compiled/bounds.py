@@ -16,9 +16,11 @@ from typing import NamedTuple
 
 from nearkin.search.compiled.jit import inlined
 from nearkin.search.compiled.scalars import bits_float, float_bits
+from nearkin.search.compiled.terms import EXPONENT_RANGE
 
 OPEN = 2**31 - 1
 SHUT = -(2**31)
+FLOAT_ROUNDING = 2.0**-24
 
 
 class Gauge(NamedTuple):
@@ -37,6 +39,16 @@ class Margin(NamedTuple):
     below: float  # its rounding, and the most of any row
     above: float  # its error, and the most of any trusted row
     square: float  # for products: a squared length is 2 × score + square, or 1 more
+
+
+def float_slack(width: int) -> float:
+    """The factor by which a float32 sum of `width` terms can change a length."""
+    return 1 + 1e-6 + (width + 8) * FLOAT_ROUNDING * 2
+
+
+def underflow(width: int, p: float) -> float:
+    """The length that a float32 score can lose, or gain, in terms too small for it."""
+    return (width * 2.0 ** (EXPONENT_RANGE[0] + 1)) ** (1 / p if p < math.inf else 1)
 
 
 @inlined

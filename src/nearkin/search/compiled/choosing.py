@@ -1,4 +1,4 @@
-"""Scan or tree, and on which code. Costs are rough nanoseconds on one core, measured on Zen 5.
+"""Which compiled route, and on which code. Costs are rough nanoseconds on one core of Zen 5.
 
 A scan's cost follows from the shape of the data. A tree's does not: it is found by growing trees
 over ever larger samples and counting what real queries visit.
@@ -10,12 +10,14 @@ from functools import cached_property
 import numpy as np
 
 from nearkin.search.compiled import coding
+from nearkin.search.compiled.direct import Direct, direct_cost
 from nearkin.search.compiled.growing import LEAF_ROWS
-from nearkin.search.compiled.scan import Scan, pair_cost
+from nearkin.search.compiled.scan import Scan, packing_cost, pair_cost
 from nearkin.search.compiled.tile import QUERIES
 from nearkin.search.compiled.tree import Tree, visit_cost
 from nearkin.search.copies import sample_rows
-from nearkin.search.route import Route, Want, packing_cost
+from nearkin.search.metrics import QUICK_NORMS
+from nearkin.search.route import Route, Want
 from nearkin.search.threads import allowed_threads
 
 # A choice is made again when this many times more queries, or another k by this factor, have come.
@@ -38,15 +40,19 @@ class Chooser:
         self._dtype = coding.integer_dtype(p, self._width) or "float32"
         self._route: Scan | Tree | None = None
         self._float_scan: Scan | None = None
-        self._query_cost = 0.0
+        self._query_cost = self._direct_spent = 0.0
         self._seen = self._chosen_at = self._chosen_k = self._given_up = 0
 
     def choose(self, queries: np.ndarray, want: Want, threads: int | None) -> tuple[Route, float]:
         """The route for these queries, and what they will cost on it."""
         self._seen += max(len(queries), QUERIES)
-        low, high = sorted((want.k + 4, self._chosen_k + 4))
+        cost = direct_cost(self._rows, self._count, len(queries))
+        if self._stays_direct(cost, len(queries)):
+            self._direct_spent += cost
+            return Direct(self._rows, self._order(), self._p), cost
+        low, high = sorted((want.k + want.crowd + 4, self._chosen_k + 4))
         if self._route is None or self._seen > REVIEW * self._chosen_at or high > REVIEW * low:
-            self._chosen_at, self._chosen_k = self._seen, want.k
+            self._chosen_at, self._chosen_k = self._seen, want.k + want.crowd
             # As many queries are expected to come as have come so far.
             self._route = self._cheapest(queries, self._seen, want, threads or allowed_threads())
         return self._route, len(queries) * self._query_cost
@@ -55,6 +61,10 @@ class Chooser:
         self, route: Route, given_up: np.ndarray, asked: int, want: Want, threads: int
     ) -> Route:
         """Where integer codes were too coarse for some queries, take those by float32."""
+        if isinstance(route, Direct) and self._pinned == "auto" and len(given_up) > PATIENCE:
+            # Values beyond float32's range look all alike until a coding has scaled them.
+            self._direct_spent = math.inf
+            return self.choose(given_up, want, threads)[0]
         if not (isinstance(route, Scan) and route.coding.gauge.whole) or route.is_exact(given_up):
             return route
         if len(given_up) > max(asked // 2, QUERIES):
@@ -67,6 +77,16 @@ class Chooser:
                 return route
             self._float_scan = Scan(self._rows, self._order(), self._p, self._floats, threads)
         return self._float_scan
+
+    def _stays_direct(self, cost: float, queries: int) -> bool:
+        """Until direct searches have cost what building a route would have."""
+        if self._p not in QUICK_NORMS or self._route is not None:
+            return False
+        if self._pinned != "auto":
+            return self._pinned == "direct"
+        scanning = queries * self._count * pair_cost(self._dtype, self._width, self._p)
+        built = packing_cost(self._count, self._width) + scanning
+        return self._direct_spent + cost < min(built, self._growing_cost(self._count))
 
     def _cheapest(
         self, queries: np.ndarray, expected: int, want: Want, threads: int
@@ -133,11 +153,11 @@ class Chooser:
     def _scan_query_cost(self, want: Want) -> float:
         offers = want.k * math.log(1 + self._count / max(want.k, 1))
         pair = pair_cost(self._dtype, self._width, self._floats.gauge.p)
-        return self._count * pair + offers * 15 + 300
+        return self._count * pair + (offers + want.crowd) * 15 + 300
 
     def _tree_query_cost(self, visits: float, want: Want) -> float:
         visit = visit_cost(self._width, self._floats.gauge.p)
-        return visits * visit + 15 * want.k + 200
+        return visits * visit + 15 * (want.k + want.crowd) + 200
 
     def _growing_cost(self, count: int) -> float:
         return 1e5 + count * (1.1 * math.log2(1 + count / 16) + 3 * self._width)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nearkin.search.compiled.bounds import Gauge
-from nearkin.search.compiled.encoding import ERROR, ROUNDING, SQUARES, SUM, encode_rows
+from nearkin.search.compiled.bounds import FLOAT_ROUNDING, Gauge, float_slack, underflow
+from nearkin.search.compiled.encoding import ERROR, ROUNDING, SQUARES, Box, encode_into
 from nearkin.search.compiled.processor import PROCESSOR
 from nearkin.search.compiled.terms import EXPONENT_RANGE, POWER_ERROR
 from nearkin.search.compiled.tile import LAYOUTS
@@ -14,7 +14,6 @@ from nearkin.search.compiled.tile import LAYOUTS
 SAMPLE_ROWS = 512
 # Float codes are clipped here, so that sums of their squares stay finite in float32.
 FLOAT_CLIP = 2.0**50
-FLOAT_ROUNDING = 2.0**-24
 # Past this power, float32 has too little range for |difference|^p, and the largest one stands in.
 HIGHEST_POWER = 12
 # Scores of wider rows could overflow 32 bits.
@@ -33,19 +32,35 @@ class Coding:
     high: float
     gauge: Gauge
 
-    def encode(
-        self, rows: np.ndarray, chosen: np.ndarray | None = None, count: int = 0
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """The codes of `rows[chosen]`, padded with zeros to `count` rows and to whole steps.
+    def encode(self, queries: np.ndarray, count: int = 0) -> tuple[np.ndarray, np.ndarray]:
+        """The codes of float64 rows, padded with zeros to `count` rows and to whole steps.
 
-        Also each row's `ROUNDING`, `ERROR`, and the `SUM` and sum of `SQUARES` of its code.
+        Also each row's `ROUNDING`, `ERROR`, and the sum of `SQUARES` of its code.
         """
-        if chosen is None:
-            chosen = np.arange(len(rows), dtype=np.int32)
-        count = max(count, len(chosen))
-        step = LAYOUTS[self.dtype].step_columns
-        box = (self.centre, self.gauge.scale, self.low, self.high)
-        return encode_rows(rows, chosen, count, step, box, self.gauge.p == 1, self.dtype)
+        count, step = max(count, len(queries)), LAYOUTS[self.dtype].step_columns
+        codes = np.zeros((count, -(-len(self.centre) // step), 1, step), self.dtype)
+        facts = self._encode(queries, np.arange(len(queries), dtype=np.int32), 0, codes, 0)
+        return codes.reshape(count, -1), facts
+
+    def pack(self, rows: np.ndarray, chosen: np.ndarray, blocks: np.ndarray) -> np.ndarray:
+        """Fill whole blocks of the scan with `rows[chosen]`, and return their facts."""
+        products = LAYOUTS[self.dtype].products
+        facts = self._encode(rows, chosen, self.query_bias, blocks, products)
+        if products:
+            # What each example's product starts from, so that it ends as ‖x‖²/2 − q·x.
+            shares = facts[SQUARES].astype(np.int32) >> 1
+            blocks.view(np.int32)[:, 0, :, 0] = shares.reshape(len(blocks), -1)
+        return facts
+
+    def _encode(
+        self, rows: np.ndarray, chosen: np.ndarray, bias: int, blocks: np.ndarray, first_step: int
+    ) -> np.ndarray:
+        facts = np.zeros((3, blocks.shape[0] * blocks.shape[2]))
+        box = Box(self.centre, self.gauge.scale, self.low, self.high)
+        encode_into(rows, chosen, box, float(bias), blocks, int(first_step), facts)
+        if LAYOUTS[self.dtype].products:
+            np.sqrt(facts[:SQUARES], out=facts[:SQUARES])
+        return facts
 
     def misfits(self, queries: np.ndarray) -> bool:
         """Whether so many queries lie well outside the box that float32 would be quicker."""
@@ -60,10 +75,6 @@ class Coding:
             return 0
         return 127 if PROCESSOR.unsigned_queries else -1
 
-    def row_shares(self, facts: np.ndarray) -> np.ndarray:
-        """What each example's product starts from, so that it ends as ‖x‖²/2 − q·x."""
-        return np.floor(facts[SQUARES] / 2 - self.query_bias * facts[SUM]).astype(np.int32)
-
     def encode_queries(
         self, queries: np.ndarray, count: int, rounding: float, error: float, resolution: float
     ) -> tuple[np.ndarray, np.ndarray]:
@@ -71,7 +82,7 @@ class Coding:
 
         `rounding` and `error` are the examples' part of the bounds, for integer codes.
         """
-        codes, facts = self.encode(queries, count=count)
+        codes, facts = self.encode(queries, count)
         width, p = len(self.centre), self.gauge.p
         margins = np.empty((count, 3))
         if self.gauge.whole:
@@ -82,8 +93,8 @@ class Coding:
             # Float32 rounds in proportion to size, and a row is no larger than the query plus their
             # distance: the query's part is here, twice, and the distance's is in the gauge's slack.
             size = np.sqrt(facts[SQUARES])
-            underflow = (width * 2.0 ** (EXPONENT_RANGE[0] + 1)) ** (1 / p if p < math.inf else 1)
-            margins[:, 0] = size * (2.1 * FLOAT_ROUNDING * width ** max(1 / p - 0.5, 0)) + underflow
+            part = 2.1 * FLOAT_ROUNDING * width ** max(1 / p - 0.5, 0)
+            margins[:, 0] = size * part + underflow(width, p)
             margins[:, 1] = np.where(size < FLOAT_CLIP / 2, margins[:, 0], math.inf)
         margins[:, 0] += resolution * self.gauge.scale
         margins[:, 2] = facts[SQUARES]
@@ -98,7 +109,7 @@ def float_coding(sample: np.ndarray, p: float) -> Coding:
     eighth = len(sample) // 8
     halves = sample[[0, eighth, -1 - eighth, -1]].astype(np.float64) / 2
     spread = float((halves[2] - halves[1]).max() or (halves[3] - halves[0]).max() or 1)
-    slack = 1 + 1e-6 + (width + 8) * FLOAT_ROUNDING * 2
+    slack = float_slack(width)
     saturation = FLOAT_CLIP / 4
     if p > HIGHEST_POWER:
         slack, p = slack * width ** (1 / p), math.inf

@@ -9,8 +9,9 @@ from llvmlite import ir
 from nearkin.search.compiled.bounds import OPEN, SHUT, Gauge, gate_for
 from nearkin.search.compiled.emit import F64, Emitter, Memory, Value, emitted, filled
 from nearkin.search.compiled.jit import inlined, kernel, signed, unsigned
+from nearkin.search.compiled.marks import Marks, empty_marks, mark, take_marked
 from nearkin.search.compiled.scalars import prefetch
-from nearkin.search.compiled.shortlist import GIVEN_UP, Shortlists, margin_of
+from nearkin.search.compiled.shortlist import Shortlists, margin_of
 from nearkin.search.compiled.sorting import LONGEST_SORTED, Bench, empty_bench, sort_into
 from nearkin.search.metrics import QUICK_NORMS, SAFE_LENGTHS
 from nearkin.search.neighbours import TIE, Neighbours
@@ -32,24 +33,29 @@ def confirm(
     want: Want,
     gauge: Gauge,
     lists: Shortlists,
-) -> tuple[Neighbours, np.ndarray | None]:
-    """What `Route.search` returns; `order` gives the row at each position of the route."""
-    sizes = lists.sizes[: len(queries)]
+) -> Neighbours:
+    """The wanted rows of each shortlist; `order` gives the row at each position of the route."""
+    sizes = lists.sizes
     longest = int(sizes.max(initial=0)) + 1
     room = int(sizes.sum()) + len(queries)
     found = Neighbours(np.zeros(len(queries) + 1, np.intp), np.empty(room, np.intp), np.empty(room))
-    bench = empty_bench(longest)
     results = (found.starts, found.rows, found.distances)
-    _confirm(rows, order, trusted, queries, p, want.resolution, gauge, lists, bench, *results)
+    if want.by_row:
+        reach = float(want.reach(want.radius))
+        _confirm_by_row(rows, order, queries, p, reach, lists, empty_marks(len(rows)), *results)
+    else:
+        bench = empty_bench(longest)
+        _confirm(rows, order, trusted, queries, p, want.resolution, gauge, lists, bench, *results)
     found.rows, found.distances = (
         found.rows[: found.starts[-1]],
         found.distances[: found.starts[-1]],
     )
-    if longest > LONGEST_SORTED:
+    if longest > LONGEST_SORTED and not want.by_row:
         found = _sort_long_lists(found, want)
     if p not in (1, 2):
-        remeasure(found, rows, queries, p)  # NumPy's powers round otherwise than the C library's
-    return found, (sizes == GIVEN_UP) if sizes.min() == GIVEN_UP else None
+        # NumPy's powers round otherwise than the C library's.
+        remeasure(found, rows, queries, p, want.by_row)
+    return found
 
 
 def length_cost(width: int, p: float) -> float:
@@ -58,14 +64,11 @@ def length_cost(width: int, p: float) -> float:
 
 
 def _sort_long_lists(found: Neighbours, want: Want) -> Neighbours:
-    kept = np.ones(len(found.rows), bool)
     for query in np.flatnonzero(found.sizes > LONGEST_SORTED):
         own = slice(found.starts[query], found.starts[query + 1])
         order = found.distances[own].argsort()
         found.rows[own], found.distances[own] = found.rows[own][order], found.distances[own][order]
-        if want.k:
-            kept[own] = found.distances[own] <= want.reach(found.distances[own][want.k - 1])
-    return found if kept.all() else found.where(kept)
+    return want.among(found)
 
 
 @emitted(numba.float64)
@@ -167,3 +170,34 @@ def _confirm(
                 size -= 1
         at += size
         starts[query + 1] = at
+
+
+@kernel
+def _confirm_by_row(
+    rows: np.ndarray,
+    order: np.ndarray,
+    queries: np.ndarray,
+    p: float,
+    reach: float,
+    lists: Shortlists,
+    marks: Marks,
+    starts: np.ndarray,
+    found_rows: np.ndarray,
+    found_lengths: np.ndarray,
+) -> None:
+    width = rows.shape[1]
+    ahead = unsigned(1 + CELLS_AHEAD // (width + 32))
+    kept = unsigned(0)
+    for query in range(len(queries)):
+        first = unsigned(lists.firsts[query])
+        for entry in range(first, first + unsigned(max(lists.sizes[query], 0))):
+            mark(marks, order[np.uint32(lists.positions[entry])])
+        end = take_marked(marks, found_rows, kept)
+        for entry in range(kept, end):
+            if entry + ahead < end:
+                prefetch(rows, found_rows[entry + ahead], width)
+            row = found_rows[entry]
+            length = _length(rows, row, queries, query, p)
+            found_rows[kept], found_lengths[kept] = row, length
+            kept += unsigned(length <= reach)
+        starts[query + 1] = kept

@@ -25,13 +25,19 @@ class Memory:
         self.element_bytes = emit.context.get_abi_sizeof(self.element)
         self.dtype = str(array_type.dtype)
 
+    def address(self, index: Value) -> Value:
+        """Unlike `pointer`, never checked against the bounds."""
+        return self._emit.builder.bitcast(
+            self._emit.builder.gep(self._array.data, [index]), I8.as_pointer()
+        )
+
     def pointer(self, index: Value, kind: ir.Type) -> Value:
         context, builder = self._emit.context, self._emit.builder
         if context.enable_boundscheck:
             extra = context.get_abi_sizeof(kind) // self.element_bytes - 1
             for end in (index, builder.add(index, I64(extra))):
                 cgutils.do_boundscheck(context, builder, end, self._array.nitems)
-        return builder.bitcast(builder.gep(self._array.data, [index]), kind.as_pointer())
+        return builder.bitcast(self.address(index), kind.as_pointer())
 
     def load(self, index: Value, kind: ir.Type | None = None) -> Value:
         kind = kind or self.element

@@ -1,78 +1,73 @@
-"""The loop that turns rows into codes, and measures what each row loses."""
+"""The loop that turns rows into codes, lays them out, and measures what each row loses."""
 
-import math
+from typing import NamedTuple
 
 import numba
 import numpy as np
 from llvmlite import ir
 
-from nearkin.search.compiled.emit import F32, F64, I32, Emitter, Memory, Value, emitted, filled
-from nearkin.search.compiled.jit import kernel
+from nearkin.search.compiled.emit import F32, F64, I32, I64, Emitter, Memory, Value, emitted, filled
+from nearkin.search.compiled.jit import kernel, unsigned
 from nearkin.search.compiled.scalars import prefetch
+from nearkin.search.compiled.tile import LAYOUTS
 
 LANES = 8
 # Rows come in no useful order, so each is fetched about this many cells before it is needed.
 LOOK_AHEAD = 1024
 
-# What is known of each code: the length lost to rounding, that lost in all, and two sums.
-ROUNDING, ERROR, SUM, SQUARES = range(4)
+# What is known of each code: the length lost to rounding, that lost in all (both squared, if the
+# code is for products), and the sum of `code * (code - 2 * bias)`.
+ROUNDING, ERROR, SQUARES = range(3)
 
-Box = tuple[np.ndarray, float, float, float]  # centre, scale, lowest code, highest code
 
-
-def encode_rows(
-    rows: np.ndarray,
-    chosen: np.ndarray,
-    count: int,
-    step: int,
-    box: Box,
-    manhattan: bool,
-    dtype: str,
-) -> tuple[np.ndarray, np.ndarray]:
-    """The codes of `rows[chosen]`, padded to `count` rows and whole steps, and their facts."""
-    stride = -(-rows.shape[1] // step) * step
-    # A row's last vector runs on with zeros, which the next row overwrites.
-    cells = np.zeros(count * stride + LANES, dtype)
-    facts = np.zeros((4, count))
-    _encode(rows, chosen, *box, manhattan, cells, stride, facts)
-    return cells[:-LANES].reshape(count, stride), facts
+class Box(NamedTuple):
+    centre: np.ndarray
+    scale: float
+    low: float
+    high: float
 
 
 @kernel
-def _encode(
+def encode_into(
     rows: np.ndarray,
     chosen: np.ndarray,
-    centre: np.ndarray,
-    scale: float,
-    low: float,
-    high: float,
-    manhattan: bool,
-    cells: np.ndarray,
-    stride: int,
+    box: Box,
+    bias: float,
+    blocks: np.ndarray,
+    first_step: int,
     facts: np.ndarray,
 ) -> None:
-    width = len(centre)
-    ahead = 1 + LOOK_AHEAD // (width + 16)
+    """Write the codes of `rows[chosen]`, and their facts.
+
+    `blocks` has shape (blocks, steps, rows of a block, columns of a step), and is written from
+    `first_step` on. With one row to a block, that is an ordinary table.
+    """
+    width, (_, steps, block_rows, step_columns) = len(box.centre), blocks.shape
+    ahead, stride = 1 + LOOK_AHEAD // (width + 16), block_rows * step_columns
+    base, place = first_step * stride, 0
     for number in range(len(chosen)):
-        prefetch(rows, chosen[min(number + ahead, len(chosen) - 1)], width)
-        rounding, error, total, squares = _encode_row(
+        prefetch(rows, chosen[unsigned(min(number + ahead, len(chosen) - 1))], width)
+        rounding, error, squares = _encode_row(
             rows,
-            chosen[number] * width,
+            chosen[unsigned(number)] * width,
             width,
-            centre,
-            scale,
-            low,
-            high,
-            manhattan,
-            cells,
-            number * stride,
+            box.centre,
+            box.scale,
+            box.low,
+            box.high,
+            bias,
+            blocks,
+            base + place,
+            stride,
         )
-        facts[ROUNDING, number] = rounding if manhattan else math.sqrt(rounding)
-        facts[ERROR, number] = error if manhattan else math.sqrt(error)
-        facts[SUM, number], facts[SQUARES, number] = total, squares
+        facts[ROUNDING, number], facts[ERROR, number] = rounding, error
+        facts[SQUARES, number] = squares
+        place += step_columns
+        if place == stride:
+            base, place = base + steps * stride, 0
 
 
-@emitted(numba.types.UniTuple(numba.float64, 4))
+@emitted(numba.types.UniTuple(numba.float64, 3))
 def _encode_row(
     emit: Emitter,
     rows: Memory,
@@ -82,17 +77,31 @@ def _encode_row(
     scale: Value,
     low: Value,
     high: Value,
-    manhattan: Value,
+    bias: Value,
     cells: Memory,
     at: Value,
+    stride: Value,
 ) -> Value:
     builder, doubles = emit.builder, ir.VectorType(F64, LANES)
-    zeros = filled(F64, LANES, 0)
-    sums = [emit.variable(zeros) for _ in range(4)]
-    scale, low, high = (emit.splat(value, LANES) for value in (scale, low, high))
+    step_columns = LAYOUTS[cells.dtype].step_columns
+    sums = [emit.variable(filled(F64, LANES, 0)) for _ in range(3)]
+    scale, low, high, biases = (
+        emit.splat(value, LANES) for value in (scale, low, high, builder.fadd(bias, bias))
+    )
 
     def add(fact: int, left: Value, right: Value) -> None:
         builder.store(emit.lanewise("fmuladd", left, right, builder.load(sums[fact])), sums[fact])
+
+    def store(column: Value, codes: Value, present: Value | None) -> None:
+        steps = emit.view(codes, ir.IntType(8 * step_columns * cells.element_bytes))
+        first = emit.offset(at, builder.udiv(column, I64(step_columns)), stride)
+        for step in range(steps.type.count):
+            lane = I32(step * step_columns)
+            wanted = ir.IntType(1)(1) if present is None else builder.extract_element(present, lane)
+            with builder.if_then(wanted):
+                cells.store(
+                    emit.offset(first, step, stride), builder.extract_element(steps, I32(step))
+                )
 
     def encode(column: Value, present: Value | None) -> None:
         values = rows.load_lanes(builder.add(start, column), LANES, present)
@@ -103,20 +112,21 @@ def _encode_row(
         code = clipped = emit.smaller(emit.larger(exact, low), high)
         stored = ir.VectorType(cells.element, LANES)
         if cells.element == F32:
-            cells.store(builder.add(at, column), builder.fptrunc(code, stored))
+            store(column, builder.fptrunc(code, stored), present)
         else:
             code = emit.lanewise("rint", clipped)
             whole = builder.fptosi(code, ir.VectorType(I32, LANES))
-            cells.store(builder.add(at, column), builder.trunc(whole, stored))
-            ones = filled(F64, LANES, 1)
+            store(column, builder.trunc(whole, stored), present)
             for fact, before in ((ROUNDING, clipped), (ERROR, exact)):
-                lost = emit.lanewise("fabs", builder.fsub(before, code))
-                add(fact, lost, builder.select(manhattan, ones, lost))
-            add(SUM, code, ones)
-        add(SQUARES, code, code)
+                lost = builder.fsub(before, code)
+                if LAYOUTS[cells.dtype].products:
+                    add(fact, lost, lost)
+                else:
+                    add(fact, emit.lanewise("fabs", lost), filled(F64, LANES, 1))
+        add(SQUARES, code, builder.fsub(code, biases))
 
     emit.over_columns(width, LANES, encode)
-    facts = ir.Constant(ir.ArrayType(F64, 4), ir.Undefined)
+    facts = ir.Constant(ir.ArrayType(F64, 3), ir.Undefined)
     for fact, total in enumerate(sums):
         facts = builder.insert_value(facts, emit.sum_lanes(builder.load(total)), fact)
     return facts

@@ -29,7 +29,9 @@ def prefetch(emit: Emitter, rows: Memory, row: Value, width: Value) -> None:
     with emit.loop(
         emit.builder.udiv(emit.offset(width, 1, 64 // rows.element_bytes - 1), line)
     ) as number:
-        address = rows.pointer(
-            emit.offset(emit.builder.mul(row, width), number, line), rows.element
-        )
-        emit.call("llvm.prefetch.p0", ir.VoidType(), address, I32(0), I32(3), I32(1))
+        fetch_ahead(emit, rows, emit.offset(emit.builder.mul(row, width), number, line))
+
+
+def fetch_ahead(emit: Emitter, memory: Memory, index: Value) -> None:
+    """Start bringing a line into cache. It is only a hint, so it may lie past the end."""
+    emit.call("llvm.prefetch.p0", ir.VoidType(), memory.address(index), I32(0), I32(3), I32(1))

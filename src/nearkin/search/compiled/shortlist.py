@@ -13,12 +13,16 @@ from nearkin.search.compiled.best import (
     places_for,
     store_sorted,
 )
-from nearkin.search.compiled.bounds import OPEN, Gauge, Margin, ceiling, gate_for
+from nearkin.search.compiled.bounds import OPEN, SHUT, Gauge, Margin, ceiling, gate_for
 from nearkin.search.compiled.jit import inlined, signed, unsigned
 from nearkin.search.compiled.scalars import lowest_bit
 from nearkin.search.route import Want
 
 GIVEN_UP = -1
+# The bits of a mask.
+MOST_OFFERED = 64
+# Float codes have no untrusted rows, so their list is never read.
+ALL_TRUSTED = np.ones(0, bool)
 
 
 class Shortlists(NamedTuple):
@@ -148,3 +152,13 @@ def thin_out(lists: Shortlists, gauge: Gauge, query: int, slot: int, gate: int) 
         kept += unsigned(score <= gate)
     lists.sizes[query] = signed(kept) - first
     return lists.sizes[query]
+
+
+@inlined
+def keep_room(lists: Shortlists, gauge: Gauge, query: int, gate: int, room: int) -> int:
+    """Leave space for another offer, or else give the query up; return its gate."""
+    full = lists.sizes[query] + MOST_OFFERED > room
+    if full and thin_out(lists, gauge, query, query, gate) > room * 3 // 4 - MOST_OFFERED:
+        lists.sizes[query] = GIVEN_UP
+        return SHUT
+    return gate

@@ -31,7 +31,9 @@ def term_cost(p: float) -> float:
     return 1 if p in QUICK_NORMS else 8
 
 
-def for_each_norm(emit: Emitter, p: Value, body: Callable[[AddTerm], None]) -> None:
+def for_each_norm(
+    emit: Emitter, p: Value, body: Callable[[AddTerm], None], *, only_quick: bool = False
+) -> None:
     """Emit `body` once for each kind of norm, with `p` choosing among them at run time.
 
     `body` is given `add_term(total, differences)`.
@@ -51,7 +53,8 @@ def for_each_norm(emit: Emitter, p: Value, body: Callable[[AddTerm], None]) -> N
         with builder.if_then(builder.fcmp_ordered("==", p, p.type(power))):
             body(add_term)
             builder.branch(done)
-    body(add_power)
+    if not only_quick:
+        body(add_power)
     builder.branch(done)
     builder.position_at_end(done)
 

@@ -11,6 +11,7 @@ from nearkin.search.compiled.confirm import confirm, length_cost
 from nearkin.search.compiled.growing import FAN, LEAF_ROWS, Nodes, grow
 from nearkin.search.compiled.jit import kernel, signed, unsigned
 from nearkin.search.compiled.shortlist import (
+    ALL_TRUSTED,
     GIVEN_UP,
     Shortlists,
     aligned,
@@ -32,8 +33,6 @@ GROWTH = 8
 # A smaller tree stays in cache whatever the order of the queries.
 ARRANGED_BYTES = 1 << 20
 
-_ALL_TRUSTED = np.ones(0, bool)
-
 
 def visit_cost(width: int, p: float) -> float:
     """Rough nanoseconds to score one leaf or node."""
@@ -44,6 +43,7 @@ class Tree:
     """Searches `rows[order]`, and rearranges `order`."""
 
     name = "tree"
+    few_queries: float = 0
 
     def __init__(
         self, rows: np.ndarray, order: np.ndarray, p: float, coding: Coding, threads: int
@@ -53,8 +53,12 @@ class Tree:
         self._nodes = grow(rows, self._order, coding, threads)
 
     def batch_size(self, want: Want, attempt: int) -> int:
-        by_time = BATCH_COST / ((want.k + 1) * length_cost(self._rows.shape[1], self._p))
-        usual = min(BATCH_QUERIES, BATCH_ENTRIES // (4 * want.k + 16), int(by_time))
+        by_time = BATCH_COST / (
+            (want.k + want.crowd + 1) * length_cost(self._rows.shape[1], self._p)
+        )
+        usual = min(
+            BATCH_QUERIES, BATCH_ENTRIES // (4 * want.k + 2 * want.crowd + 16), int(by_time)
+        )
         return max(1, usual // GROWTH**attempt)
 
     def arrange(self, queries: np.ndarray, threads: int) -> np.ndarray | None:
@@ -77,12 +81,14 @@ class Tree:
         return keys
 
     def search(
-        self, queries: np.ndarray, want: Want, attempt: int
+        self, queries: np.ndarray, want: Want, attempt: int, threads: int
     ) -> tuple[Neighbours, np.ndarray | None]:
         queries = queries.astype(np.float64, copy=False)
         lists, _ = self._shortlist(queries, want)
         gauge = self.coding.gauge
-        return confirm(self._rows, self._order, _ALL_TRUSTED, queries, self._p, want, gauge, lists)
+        found = confirm(self._rows, self._order, ALL_TRUSTED, queries, self._p, want, gauge, lists)
+        given_up = lists.sizes == GIVEN_UP
+        return found, given_up if given_up.any() else None
 
     def visits(self, queries: np.ndarray, want: Want) -> float:
         """How many leaves and nodes a query like these takes."""
@@ -101,7 +107,7 @@ class Tree:
         spare = (aligned((depth * FAN,), "int32"), np.empty((depth, 2), np.int64))
         scores = aligned((LEAF_ROWS,), "int32")
         gauge = self.coding.gauge
-        return lists, _descend(self._nodes, _ALL_TRUSTED, gauge, codes, lists, work, *spare, scores)
+        return lists, _descend(self._nodes, ALL_TRUSTED, gauge, codes, lists, work, *spare, scores)
 
 
 @kernel

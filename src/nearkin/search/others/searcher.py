@@ -65,6 +65,7 @@ class Searcher:
         radius: float | None = None,
         leave_copies: bool = False,
         most: int | None = None,
+        by_row: bool = False,
         **hints: Any,
     ) -> Arrays:
         """As `Index.answer`. `hints` go to `_find`."""
@@ -75,7 +76,7 @@ class Searcher:
             k = checked_k(k, len(self), leaving_one_out=own)
             want = Want(min(k + own, len(self if distinct is None else distinct)))
         else:
-            want = Want(0, radius)
+            want = Want(0, radius, by_row=by_row)
         self._layout  # noqa: B018 - worked out once, before the threads start
         gathered = Gathered(count)
         find: Callable[..., Found] = partial(self._find, **hints)
@@ -147,8 +148,9 @@ class Searcher:
 
 def in_order(found: Neighbours, want: Want) -> Neighbours:
     """The wanted ones among candidates that are listed by query, in any order within it."""
-    order = by_query_then_distance(found.owners, found.distances, len(found))
-    found = found.select(found.starts, order, None, None)
+    if not want.by_row:
+        order = by_query_then_distance(found.owners, found.distances, len(found))
+        found = found.select(found.starts, order, None, None)
     if want.radius < math.inf:
         return found.where(found.distances <= want.reach(want.radius))
     return found

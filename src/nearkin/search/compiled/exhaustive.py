@@ -1,0 +1,91 @@
+"""What the two routes that score every pair share: room, batches, and examples among threads."""
+
+import math
+
+import numpy as np
+
+from nearkin.search.compiled.bounds import Gauge
+from nearkin.search.compiled.confirm import confirm, length_cost
+from nearkin.search.compiled.shortlist import GIVEN_UP, Shortlists, empty_shortlists
+from nearkin.search.neighbours import Neighbours
+from nearkin.search.ragged import spans
+from nearkin.search.route import BATCH_COST, Want
+from nearkin.search.threads import run
+
+# Shortlist entries of one batch, at 8 bytes each.
+BATCH_ENTRIES = 1 << 20
+# Each attempt has this many times the room of the last.
+GROWTH = 8
+# Entries that a shortlist needs beyond its rows, to take offers between two thinnings.
+SPARE_ROOM = 256
+
+
+class Exhaustive:
+    """Searches `rows[order]`. A subclass sets the attributes, and codes and scores the pairs."""
+
+    gauge: Gauge
+    _rows: np.ndarray
+    _order: np.ndarray
+    _p: float
+    _trusted: np.ndarray
+    _tile: tuple[int, int]  # the queries and the examples that are scored at once
+    _pair_cost: float
+
+    def batch_size(self, want: Want, attempt: int) -> int:
+        room, width = self._room(want, attempt), self._rows.shape[1]
+        cost = len(self._order) * self._pair_cost
+        cost += (room if attempt else want.k + want.crowd) * length_cost(width, self._p)
+        return max(
+            1, min(BATCH_ENTRIES // (room + SPARE_ROOM), max(int(BATCH_COST / cost), self._tile[0]))
+        )
+
+    def arrange(self, queries: np.ndarray, threads: int) -> None:
+        return None
+
+    def search(
+        self, queries: np.ndarray, want: Want, attempt: int, threads: int
+    ) -> tuple[Neighbours, np.ndarray | None]:
+        queries = queries.astype(np.float64, copy=False)
+        count, (tile_queries, tile_rows) = len(queries), self._tile
+        codes, margins = self._encode(queries, -(-count // tile_queries) * tile_queries, want)
+        size = -(-len(self._order) // (threads * tile_rows)) * tile_rows
+        room = min(self._room(want, attempt) // (threads if attempt else 1), 2 * size) + SPARE_ROOM
+        given_up = np.zeros(count, bool)
+
+        def search_part(positions: slice) -> Neighbours:
+            lists = empty_shortlists(want, margins[:count], room * count, count)
+            self._score(positions, codes, lists, room)
+            given_up[lists.sizes == GIVEN_UP] = True
+            examples = (self._rows, self._order, self._trusted)
+            return confirm(*examples, queries, self._p, want, self.gauge, lists)
+
+        parts = run(search_part, spans(len(self._order), size), threads)
+        found = want.among(Neighbours.merge(parts, want.by_row)) if parts[1:] else parts[0]
+        return found, given_up if given_up.any() else None
+
+    def _encode(
+        self, queries: np.ndarray, padded: int, want: Want
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The codes of `padded` queries, and a `Margin` for each as the rows of an array."""
+        raise NotImplementedError
+
+    def _score(self, positions: slice, codes: np.ndarray, lists: Shortlists, room: int) -> None:
+        """Fill the shortlists from the rows at these positions of `order`."""
+        raise NotImplementedError
+
+    def _room(self, want: Want, attempt: int) -> int:
+        """At first, about as many rows as can be confirmed in the time of a float32 scan."""
+        count = len(self._order)
+        usual = min(max(count // 16, 256), 4096) + 16 * want.k + 6 * want.crowd
+        return min(usual * GROWTH**attempt, 2 * count)
+
+
+def spreading_stride(count: int) -> int:
+    """A step that visits `count` places once each, well spread.
+
+    In sorted order, every row would be the best so far.
+    """
+    stride = int(count * 0.618) + 1
+    while math.gcd(stride, count) > 1:
+        stride += 1
+    return stride
