@@ -18,7 +18,7 @@ import pytest
 
 from nearkin import files
 from nearkin.errors import InputError
-from nearkin.files import batch, separated, source
+from nearkin.files import batch, json_lines, separated, source
 from nearkin.files.panics import panics_unprinted
 from nearkin.table import Hints, Schema, read_labels, read_text
 
@@ -340,6 +340,24 @@ def test_a_json_list_on_one_line_may_be_longer_than_a_line(tmp_path, monkeypatch
     monkeypatch.setattr(source, "MAX_ROW_CHARACTERS", 20)
     FRAME.write_json(tmp_path / "t.json")
     assert_same(files.load_table(tmp_path / "t.json"), read_text(TEXT))
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_records_through_polars_agree_with_the_json_module(monkeypatch, seed):
+    rng = random.Random(seed)
+    kinds = [[1, -7], [0.1, 2, 1e-30], ["é", "007", ""], [True, False], [[1.5, 2], [3.5, 4]]]
+    odd = [None, "1,5", 1.234, [2.5], {"b": 1}, "\ud83d"] if seed % 2 else [None]
+    columns = {name: [*rng.choice(kinds) * 9, rng.choice(odd)] for name in "cab"}
+    records = [{name: rng.choice(cells) for name, cells in columns.items()} for _ in range(20)]
+    text = "".join(json.dumps(record) + rng.choice(["\n"] * 99 + ["\n\n"]) for record in records)
+    expected = files.load_table(io.StringIO(text))
+    monkeypatch.setattr(json_lines, "POLARS_CHARACTERS", 0)
+    table = files.load_table(io.StringIO(text))
+    # A null in place of a vector is a column of its own only to the json module.
+    assert_same(
+        *(t.without(c.name for c in t.columns if c.blank().all()) for t in (table, expected))
+    )
+    assert table.row_numbers.tolist() == expected.row_numbers.tolist()
 
 
 def test_later_records_may_omit_a_key(tmp_path, monkeypatch):

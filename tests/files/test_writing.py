@@ -57,6 +57,15 @@ def test_a_sheet_has_typed_cells(tmp_path):
     assert {name: cells for name, *cells in written} == columns
 
 
+@pytest.mark.usefixtures("_either_route")
+def test_numbers_keep_their_spelling_unless_it_would_run(tmp_path):
+    spelt = pl.DataFrame({"0": ["1.50", "--", "-2", "-inf"]})
+    with files.table_writer(tmp_path / "t.csv") as writer:
+        writer.write([Column("x", np.array([1.5, np.nan, -2, -np.inf]))], spelt)
+    assert (tmp_path / "t.csv").read_text().split() == ["x", "1.50", "'--", "-2", "'-inf"]
+
+
+@pytest.mark.usefixtures("_either_route")
 @pytest.mark.parametrize("suffix", ["csv", "TSV", "csv.gz", "xlsx", "parquet", "jsonl", "json"])
 def test_what_is_written_reads_back(tmp_path, suffix):
     table = as_table(
@@ -75,6 +84,13 @@ def test_what_is_written_reads_back(tmp_path, suffix):
     np.testing.assert_array_equal(schema.read(back), schema.read(table))
 
 
+@pytest.mark.usefixtures("_either_route")
+@pytest.mark.parametrize("suffix", ["csv", "xlsx", "parquet", "jsonl"])
+def test_half_an_emoji_is_spelt_out(tmp_path, suffix):
+    files.write_table(tmp_path / f"t.{suffix}", as_table({"a": ["cut \ud83d"], "b": [1]}))
+    assert files.load_table(tmp_path / f"t.{suffix}").row(0)["a"] == "cut \\ud83d"
+
+
 def test_a_parquet_column_turns_to_text_if_a_later_batch_needs_it(tmp_path):
     with files.table_writer(tmp_path / "t.parquet") as writer:
         for cells in (["1", "2"], ["x"]):
@@ -82,6 +98,7 @@ def test_a_parquet_column_turns_to_text_if_a_later_batch_needs_it(tmp_path):
     assert pl.read_parquet(tmp_path / "t.parquet")["a"].to_list() == ["1", "2", "x"]
 
 
+@pytest.mark.usefixtures("_either_route")
 def test_json_has_no_nan(tmp_path):
     files.write_table(tmp_path / "t.json", as_table({"x": [np.nan, np.inf]}))
     assert json.loads((tmp_path / "t.json").read_text()) == [{"x": None}, {"x": "inf"}]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import cached_property
+from itertools import pairwise
 from typing import Any, cast
 
 import numpy as np
@@ -66,13 +67,11 @@ class Answers(Readable):
         """If asked for, the labels that each row may have, the best guess first."""
         if self._guesses.sets is None:
             return None
-        names = self.labels.tolist()
-        sets = [[names[winner]] for winner in self.winners.tolist()]
-        rows, codes = np.nonzero(self._guesses.sets)
-        others = codes != self.winners[rows]
-        for row, code in zip(rows[others].tolist(), codes[others].tolist(), strict=True):
-            sets[row].append(names[code])
-        return list(map(tuple, sets))
+        names, others = self.labels.astype(object), self._guesses.sets.copy()
+        others[np.arange(len(self)), self.winners] = False
+        rest, ends = names[np.nonzero(others)[1]].tolist(), others.sum(axis=1).cumsum().tolist()
+        spans = zip(self.label.tolist(), pairwise([0, *ends]), strict=True)
+        return [(guess, *rest[start:end]) for guess, (start, end) in spans]
 
     def __str__(self) -> str:
         rows = [["prediction", "best guess", "probability", "distance", "set" if self.sets else ""]]

@@ -9,7 +9,7 @@ import numpy as np
 
 from nearkin.errors import InputError
 from nearkin.files.batch import Batch, gaps
-from nearkin.files.separated import OnBadRow
+from nearkin.files.separated import POLARS_CHARACTERS, OnBadRow
 from nearkin.files.source import Source
 from nearkin.table import Table, as_column
 from nearkin.table.limits import check_size
@@ -19,6 +19,8 @@ from nearkin.table.words import listed
 _JSON = re.compile(r'\s*(?:\{\s*["}]|\[\s*[-\d"\[{][^\n]*[\]}],?\s*\n|\[\s*[\[{])')
 _SUFFIXES = {".json", ".jsonl", ".ndjson"}
 _SCALARS = {str, int, float, bool, type(None)}
+# Among text, Polars makes text of other values too: a vector, a record, 1.234 (which is not 1234).
+_MADE_TEXT = r"^[\[{]|^-?\d+\.\d{3}$|\x00"
 _decode = json.JSONDecoder(strict=False).decode
 
 
@@ -31,37 +33,65 @@ def read_batches(
     source: Source, texts: Iterator[str], on_bad_row: OnBadRow | None
 ) -> Iterator[Batch]:
     first: Table | None = None
-    for records in _records(source, texts, on_bad_row if source.live else None):
-        if not records:
-            continue
-        table = _table(records, source)
+    for table in _tables(source, texts, on_bad_row if source.live else None):
         first = table.take(slice(0)) if first is None else first
         yield Batch(table if source.whole else _conformed(table, first), live=source.live)
     if first is None:
         raise InputError(f"There is no table in {source.name}: it holds no records.")
 
 
-def _records(
-    source: Source, texts: Iterator[str], on_bad_row: OnBadRow | None
-) -> Iterator[dict[int, Any]]:
-    """Each block's records, by line number."""
+def _tables(source: Source, texts: Iterator[str], on_bad_row: OnBadRow | None) -> Iterator[Table]:
+    """A table for each block that has records."""
     number = 1
     for text in texts:
         if source.one_list:
-            yield dict(enumerate(_parsed(text + "".join(texts), source.name, 1), 1))
-            return
-        records = {}
-        for index, line in enumerate(text.split("\n")):
-            if line.strip() and not line.startswith(("```", "//", "#")):
-                try:
-                    line = line.strip("\ufeff\x1e \t").removesuffix(",")
-                    records[number + index] = _parsed(line, source.name, number + index)
-                except InputError as error:
-                    if not on_bad_row:
-                        raise
-                    on_bad_row(error)
+            records = dict(enumerate(_parsed(text + "".join(texts), source.name, 1), 1))
+        elif len(text) >= POLARS_CHARACTERS and (table := _plain_table(text, number, source)):
+            records = {}
+            yield table
+        else:
+            records = dict(_records(text, number, source.name, on_bad_row))
+        if records:
+            yield _table(records, source)
         number += text.count("\n")
-        yield records
+
+
+def _plain_table(text: str, first: int, source: Source) -> Table | None:
+    """By Polars, where each line is a record of values and vectors that both would read alike."""
+    import polars as pl
+
+    from nearkin.files.frames import frame_table
+
+    try:
+        frame = pl.read_ndjson(text.encode(), infer_schema_length=None)
+    except pl.exceptions.PolarsError:
+        return None
+
+    def is_plain(series: pl.Series) -> bool:
+        if series.dtype == pl.String:
+            return not series.str.contains(_MADE_TEXT).any()
+        whole = series.dtype == pl.Boolean and not series.has_nulls()
+        return whole or series.dtype in (pl.Int64, pl.Float64, pl.Null, pl.List(pl.Float64))
+
+    lines = text.count("\n") + (not text.endswith("\n"))
+    if frame.height != lines or not frame.width or not all(map(is_plain, frame)):
+        return None
+    numbering = first + np.arange(lines)
+    return frame_table(frame, numbering=numbering, notes=source.take_notes(), **source.details)
+
+
+def _records(
+    text: str, first: int, source: str, on_bad_row: OnBadRow | None
+) -> Iterator[tuple[int, Any]]:
+    """Each record, after its line's number."""
+    for number, line in enumerate(text.split("\n"), first):
+        if line.strip() and not line.startswith(("```", "//", "#")):
+            try:
+                yield number, _parsed(line.strip("\ufeff\x1e \t").removesuffix(","), source, number)
+            except InputError as error:
+                if not on_bad_row:
+                    raise
+                on_bad_row(error)
 
 
 def _parsed(text: str, source: str, line: int) -> Any:

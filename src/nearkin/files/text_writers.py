@@ -3,13 +3,14 @@
 import csv
 import io
 import json
-import math
 import re
 from collections.abc import Sequence
+from itertools import starmap, zip_longest
 from typing import IO, TYPE_CHECKING, Any
 
 import numpy as np
 
+from nearkin.files.typed_cells import encodable, typed_cells, typed_series
 from nearkin.table import Column
 from nearkin.table.numbers import show_number
 
@@ -20,35 +21,12 @@ if TYPE_CHECKING:
 _FORMULA = r"^(?:\s*[-+=@＝＋－＠]\s*\S|[\t\r])"
 _SIGNED_NUMBER = r"^ *[-+] ?[$€£]?[.,]?[0-9][0-9.,]*(?:[eE][-+]?[0-9]+)? ?[%€]? *$"
 _is_formula, _is_signed_number = re.compile(_FORMULA).match, re.compile(_SIGNED_NUMBER).match
-# Leading zeros and long runs of digits mark codes, which stay text.
-_PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(\.[0-9]+)?([eE][-+]?[0-9]{1,2})?")
 _POLARS_CELLS = 200_000  # from here, importing Polars pays for itself
 
 
 def inert(text: str) -> str:
     """Text that a spreadsheet would run gains the apostrophe that marks it as text."""
     return "'" + text if _is_formula(text) and not _is_signed_number(text) else text
-
-
-def typed_cells(column: Column) -> list[Any]:
-    """Cells as Python values for a typed format: None for a gap, numbers where all are numbers."""
-    if column.texts is None:
-        cells = column.cells
-        if cells.dtype == np.float32:  # so that 0.1 does not become 0.10000000149
-            cells = cells.astype(str).astype(float)
-        return [cell if math.isfinite(cell) else _unusual(cell) for cell in cells.tolist()]
-    texts, codes, _ = column.distinct()
-    values: list[Any] = [text or None for text in texts]
-    forms = [_PLAIN_NUMBER.fullmatch(text.strip()) for text in texts]
-    numeric = all(form or not text.strip() for form, text in zip(forms, texts, strict=True))
-    if numeric and not column.coded:
-        kind = float if any(form and form.lastindex for form in forms) else int
-        values = [form and kind(form[0]) for form in forms]
-    return [values[code] for code in codes.tolist()]
-
-
-def _unusual(cell: float) -> str | None:
-    return None if math.isnan(cell) else str(cell)
 
 
 class SeparatedWriter:
@@ -74,8 +52,22 @@ class SeparatedWriter:
     def _write_frame(self, columns: Sequence[Column], written: "pl.DataFrame | None") -> None:
         import polars as pl
 
-        originals = [*([] if written is None else written.get_columns()), *[None] * len(columns)]
-        frame = pl.DataFrame({str(i): _series(c, originals[i]) for i, c in enumerate(columns)})
+        originals = [] if written is None else written.get_columns()
+        series = list(starmap(_series, zip_longest(columns, originals)))
+        # Numbers with gaps as their file spelt them, which may be as '--' or '-inf'.
+        spelt = pl.nth(
+            [
+                place
+                for place, (column, own) in enumerate(zip(columns, series, strict=True))
+                if column.texts is None and own.dtype == pl.String and not _finite(column)
+            ]
+        )
+        runs = spelt.str.contains(_FORMULA) & ~spelt.str.contains(_SIGNED_NUMBER)
+        floats = pl.selectors.float().cast(pl.String).str.strip_suffix(".0")
+        frame = pl.DataFrame({str(place): own for place, own in enumerate(series)}).with_columns(
+            pl.when(runs).then(spelt.str.replace("^", "'")).otherwise(spelt),
+            floats.str.replace("-inf", inert("-inf"), literal=True),
+        )
         data = io.BytesIO()
         frame.write_csv(data, include_header=False, separator=self._separator)
         self._file.write(data.getbuffer())
@@ -95,22 +87,31 @@ def _texts(column: Column) -> list[str]:
 
 
 def _series(column: Column, original: "pl.Series | None") -> "pl.Series":
-    """What `_texts` gives, for Polars to write; numbers keep their `original` spelling."""
+    """Text made inert, or numbers, which keep any `original` spelling."""
     import polars as pl
 
-    if original is not None and original.dtype == pl.String and column.texts is None:
-        # These cells were all read as numbers or gaps, such as '-' and '-inf'.
-        if np.isfinite(column.cells).all() and not original.str.starts_with("\t").any():
-            return original
-        runs = original.str.contains(_FORMULA) & ~original.str.contains(_SIGNED_NUMBER)
-        return ("'" + original).zip_with(runs.fill_null(False), original)
     if column.texts is not None:
-        safe = pl.Series([inert(text) or None for text in column.texts], dtype=pl.String)
+        safe = pl.Series([inert(encodable(text)) or None for text in column.texts], dtype=pl.String)
         return safe.gather(column.cells)
-    series = pl.Series(column.cells, nan_to_null=True)
-    if not series.dtype.is_float():
-        return series
-    return series.cast(pl.String).str.strip_suffix(".0").replace("-inf", inert("-inf"))
+    if original is not None and original.dtype == pl.String:
+        return original
+    return pl.Series(column.cells, nan_to_null=True)
+
+
+def _finite(column: Column) -> bool:
+    return bool(np.isfinite(column.cells).all())
+
+
+def _records(columns: Sequence[Column]) -> str:
+    """A line of JSON for each row. Polars would write infinity as a gap."""
+    cells = len(columns) * len(columns[0])
+    if cells >= _POLARS_CELLS and not any(np.isinf(column.cells).any() for column in columns):
+        import polars as pl
+
+        return pl.DataFrame({c.name: typed_series(c) for c in columns}).write_ndjson()
+    names = [column.name for column in columns]
+    rows = zip(*map(typed_cells, columns), strict=True)
+    return "".join(json.dumps(dict(zip(names, row, strict=True))) + "\n" for row in rows)
 
 
 class JsonLinesWriter:
@@ -121,15 +122,10 @@ class JsonLinesWriter:
         self._begun = False
 
     def write(self, columns: Sequence[Column], written: "pl.DataFrame | None" = None) -> None:
-        names = [column.name for column in columns]
-        rows = zip(*map(typed_cells, columns), strict=True)
-        lines = [json.dumps(dict(zip(names, row, strict=True))) for row in rows]
-        if not lines:
+        if not (text := _records(columns)):
             return
         if self._as_list:
-            text = (",\n" if self._begun else "[\n") + ",\n".join(lines)
-        else:
-            text = "\n".join(lines) + "\n"
+            text = (",\n" if self._begun else "[\n") + text[:-1].replace("\n", ",\n")
         self._begun = True
         self._file.write(text.encode())
         self._file.flush()

@@ -1,30 +1,20 @@
 """Writing xlsx and Parquet. Both keep their rows in a scratch folder, not in memory."""
 
-import re
 import shutil
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from datetime import date, datetime, time
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 import polars as pl
 
 from nearkin.errors import InputError
-from nearkin.files.text_writers import typed_cells
+from nearkin.files.typed_cells import sheet_cells, typed_series
 from nearkin.table import Column
-from nearkin.table.words import is_gap_among_values, quoted
+from nearkin.table.words import quoted
 
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_CHARACTERS = 1_048_576, 16_384, 32_767
 _SHOWN = {date: "yyyy-mm-dd", datetime: "yyyy-mm-dd hh:mm:ss", time: "hh:mm:ss"}
-# How tables spell typed cells. A sheet has no time zones, and no sound dates before 1901.
-_DAY, _TIME = r"(?:19(?!00)|[2-9]\d)\d\d-\d\d-\d\d", r"\d\d:\d\d:\d\d(?:\.\d{1,3})?"
-_TYPES: dict[re.Pattern[str], Callable[[str], object]] = {
-    re.compile(_DAY): date.fromisoformat,
-    re.compile(f"{_DAY}[ T]{_TIME}"): datetime.fromisoformat,
-    re.compile(_TIME): time.fromisoformat,
-    re.compile("true|false"): "true".__eq__,
-}
 
 
 class SheetWriter:
@@ -50,15 +40,12 @@ class SheetWriter:
         if not self._rows:
             bold = self._book.add_format({"bold": True})
             for place, column in enumerate(columns):
-                sheet.set_column(
-                    place,
-                    place,
-                    min(40, max(10, *map(len, [column.name, *(column.texts or ())[:9]])) + 2),
-                )
+                longest = max(map(len, [column.name, *(column.texts or ())[:9]]))
+                sheet.set_column(place, place, min(40, max(10, longest + 2)))
                 sheet.write_string(0, place, column.name, bold)
             sheet.freeze_panes(1, 0)
             self._rows = 1
-        for row in zip(*map(_sheet_cells, columns), strict=True):
+        for row in zip(*map(sheet_cells, columns), strict=True):
             for place, cell in enumerate(row):
                 # `write` would make a formula or a link of some text; `write_string` never does.
                 if isinstance(cell, str):
@@ -86,25 +73,6 @@ class SheetWriter:
             shutil.copyfileobj(book, self._file)
 
 
-def _sheet_cells(column: Column) -> list[Any]:
-    """Each cell of a sheet has a type of its own, so 'n/a' need not turn its column to text."""
-    if column.texts is None or column.coded:
-        return typed_cells(column)
-    texts, codes, _ = column.distinct()
-    amounts = [text for text in texts if not is_gap_among_values(text)]
-    typed = dict(zip(amounts, typed_cells(Column.of_texts("", amounts)), strict=True))
-    values = [_as_moment_or_truth(typed.get(text, text or None)) for text in texts]
-    return [values[code] for code in codes.tolist()]
-
-
-def _as_moment_or_truth(cell: Any) -> Any:
-    for form, read in _TYPES.items() if isinstance(cell, str) else ():
-        if form.fullmatch(cell):
-            with suppress(ValueError):
-                return read(cell)
-    return cell
-
-
 class ParquetWriter:
     """Each batch is set aside until the last, which may yet show that a column holds text."""
 
@@ -115,7 +83,7 @@ class ParquetWriter:
     def write(self, columns: Sequence[Column], written: pl.DataFrame | None = None) -> None:
         typed = written is not None and set(written.dtypes) != {pl.String}
         kept = written.get_columns() if typed and written is not None else []
-        series = [*kept, *map(_series, columns[len(kept) :])]
+        series = [*kept, *map(typed_series, columns[len(kept) :])]
         frame = pl.DataFrame({c.name: s for c, s in zip(columns, series, strict=True)})
         self._parts.append(self._scratch / f"{len(self._parts)}.arrow")
         frame.write_ipc(self._parts[-1], compression="lz4")
@@ -129,10 +97,3 @@ class ParquetWriter:
             raise OSError(str(error)) from error
         with whole.open("rb") as parquet:
             shutil.copyfileobj(parquet, self._file)
-
-
-def _series(column: Column) -> pl.Series:
-    if column.texts is not None:
-        return pl.Series(typed_cells(column), dtype=pl.String if column.coded else None)
-    series = pl.Series(column.cells, nan_to_null=True)
-    return series.cast(pl.Int64) if series.dtype in (pl.UInt8, pl.Int16) else series

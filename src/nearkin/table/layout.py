@@ -54,7 +54,7 @@ def find_layout(head: Sequence[Row], header: bool | None, expect: Schema | None)
 
 
 def _filled(row: Row) -> int:
-    return sum(bool(cell.strip()) for cell in row)
+    return len(row) - list(map(str.strip, row)).count("")
 
 
 def _form(cell: str) -> str | None:
