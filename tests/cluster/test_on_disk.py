@@ -83,6 +83,16 @@ def test_a_folder_is_one_table_in_the_order_of_its_files(parquet, tmp_path):
     assert (giant.source, giant.row) == ("part.11.parquet", 31)
 
 
+def test_folders_named_for_a_value_give_a_column_and_name_the_source(tmp_path):
+    for seed, year in enumerate((2020, 2021)):
+        (folder := tmp_path / "parts" / f"year={year}").mkdir(parents=True)
+        mixed_table(100, seed).write_parquet(folder / "0.parquet")
+        model = nearkin.fit(folder.parent, label="year")
+        assert model.labels[-1] == year
+    names = [source.name for source in model.fitted.examples.sources]
+    assert names == ["year=2020/0.parquet", "year=2021/0.parquet"]
+
+
 def test_adding_equals_adding_in_memory(parquet, tmp_path):
     nearkin.fit(parquet, label="kind", on_disk=True).save(tmp_path / "model.kin")
     models = [nearkin.load(tmp_path / "model.kin", on_disk=way) for way in (True, False)]

@@ -48,8 +48,8 @@ def large_parquet(
     """The Parquet that `data` names, if it is to be read in parts rather than whole."""
     path = Path(data).expanduser() if isinstance(data, str | os.PathLike) else None
     paths = parquet_files(path) if path is not None else []
-    if paths and (label is None or isinstance(label, str | int)):
-        source = Parquet(paths, label, hints, _folder(on_disk))
+    if path and paths and (label is None or isinstance(label, str | int)):
+        source = Parquet(path, paths, label, hints, _folder(on_disk))
         cells = source.count * source.width
         fits = cells <= MAX_CELLS and cells * BYTES_TO_FIT <= memory_limit()
         whole = paths == [path] and (fits if on_disk is None else not on_disk)
@@ -84,7 +84,10 @@ def fitted_in_parts(
             return None
         label_of(source.head, y, label)
     if keep is not None:
-        raise InputError("Only examples that fit in memory can be condensed. Fit a sample of them.")
+        raise InputError(
+            "Examples in a folder, on disk or in Dask cannot be condensed. Give one table that "
+            "fits in memory: a sample, if need be."
+        )
     name = given if isinstance(given, str | int) else None
     fitted = build(source, name, options, may_load=not on_disk)
     if isinstance(source, Partitioned):

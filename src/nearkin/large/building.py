@@ -92,7 +92,7 @@ class _Offer(NamedTuple):
 
 
 def _offer(part: Part, sample: np.ndarray) -> _Offer:
-    start, table, labels = part
+    start, _, table, labels = part
     codes, classes, _ = read_labels(labels, None, table.hints.missing)
     _check_label_count(labels.name, len(classes))
     counts = np.bincount(codes + 1, minlength=len(classes) + 1)
@@ -169,8 +169,7 @@ def _coded(part: Part, schema: Schema, classes: np.ndarray, fences: Any, *, send
     extremes = cells[:0]
     if fences is not None and len(cells):
         extremes = _extremes(cells, fences.usual)
-    name = part.table.path.name if part.table.path else part.table.source
-    return _Coded(name, cells if send else None, codes, numbers, extremes)
+    return _Coded(part.name, cells if send else None, codes, numbers, extremes)
 
 
 def _extremes(cells: np.ndarray, usual: np.ndarray) -> np.ndarray:

@@ -19,9 +19,10 @@ PART_CELLS = 1 << 23
 
 
 class Part(NamedTuple):
-    """Consecutive rows, the first of which is at `start` in the whole."""
+    """Consecutive rows, the first of which is at `start` in the whole, from the source `name`."""
 
     start: int
+    name: str
     table: Table
     labels: Column
 
@@ -50,19 +51,20 @@ def parquet_files(path: Path) -> list[Path]:
 
 
 class Parquet:
-    """Parquet files, one below the other, with their labels in the column `label`.
+    """The Parquet `paths` at or below `root`, end to end, with labels in the column `label`.
 
     `folder` is where the model keeps what does not fit in memory, or None for the default.
     """
 
     def __init__(
-        self, paths: list[Path], label: Any, hints: Hints | None, folder: Path | None
+        self, root: Path, paths: list[Path], label: Any, hints: Hints | None, folder: Path | None
     ) -> None:
         from nearkin.files.parquet import scan_rows
 
         self._label, self._hints, self.folder = label, hints or NO_HINTS, folder
+        self._top = root if root.is_dir() else root.parent
         # In a folder, names such as year=2020 hold a column's value for the files below them.
-        self._files = [(p, *scan_rows(p.absolute(), str(p), hive=len(paths) > 1)) for p in paths]
+        self._files = [(p, *scan_rows(p.absolute(), str(p), hive=root.is_dir())) for p in paths]
         self.count = sum(rows for _, _, rows in self._files)
         path, scan, _ = next((file for file in self._files if file[2]), self._files[0])
         self.head = self._read(path, scan, slice(0, 1))
@@ -72,9 +74,11 @@ class Parquet:
         """For each part in turn: its number of rows, and `work(part, *arguments)`."""
         start = 0
         for path, scan, rows in self._files:
+            name = path.relative_to(self._top).as_posix()
             for piece in spans(rows, PART_CELLS // max(self.width, 8)):
                 table = self._read(path, scan, piece)
-                yield len(table), work(Part(start, table, table.column(self._label)), *arguments)
+                part = Part(start, name, table, table.column(self._label))
+                yield len(table), work(part, *arguments)
                 start += len(table)
 
     def _read(self, path: Path, scan: Any, piece: slice) -> Table:
@@ -110,9 +114,9 @@ class Partitioned:
 def _as_part(start: int, rows: Any, labels: Any, hints: Hints | None) -> Part:
     table = files.load_table(rows, hints).but(numbering=np.arange(start, start + len(rows)))
     if isinstance(labels, str | int):
-        return Part(start, table, table.column(labels))
+        return Part(start, table.source, table, table.column(labels))
     if len(labels) != len(table):
         raise InputError(
             f"A partition has {len(table):,} rows but {len(labels):,} labels. Partition them alike."
         )
-    return Part(start, table, files.load_column(labels))
+    return Part(start, table.source, table, files.load_column(labels))
