@@ -45,6 +45,7 @@ def _odd_tables():
     yield "gaps", gappy, y + 0.5, {}
     yield "infinities", endless, y, {"scale": "none"}
     yield "huge", X * 1e150, y, {}
+    yield "huge and unscaled", X * 1e200, y, {"scale": "none"}
     yield "tiny", X * 1e-150, y, {"metric": "chebyshev"}
     yield "wide", rng.standard_normal((40, 200)), y[:40], {"k": 3, "metric": "cosine"}
     yield "many labels", blobs(240, 5, 60)[0], np.arange(240) % 60, {"k": 3}

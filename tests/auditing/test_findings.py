@@ -204,3 +204,15 @@ def test_names_are_not_slips_for_other_names():
 
 def test_a_table_of_one_label_is_not_called_sound():
     assert by_kind(nearkin.audit(blobs(40)[0], ["x"] * 40))["one-label"].severity == "serious"
+
+
+def test_a_table_in_parts_finds_company_and_near_copies_across_them(monkeypatch):
+    monkeypatch.setattr("nearkin.auditing.neighbourhoods.PART_SIZE", 500)
+    X, y = blobs(2000, 12)
+    X[1000:1200], y[1000:1200] = X[:200] + 1e-4, y[:200]
+    X[1990:1998] = np.repeat(np.eye(12)[:4], 2, axis=0) * 60 + X[1990:1998] / 2
+    X[1999] = -60 * np.eye(12)[5]
+    findings = by_kind(nearkin.audit(X, y, cap="none"))
+    assert findings["isolated"].rows.tolist() == [1999]
+    assert findings["near-copies"].severity == "warning"
+    assert "one pair in 4" in findings["near-copies"].effect

@@ -80,7 +80,7 @@ def exact_copies(subject: Subject) -> Iterator[Finding]:
             f" A test that lets rows meet their own copies is flattered: at k=1 it scores "
             f"{percent(flattered)}, not {percent(fair)}. The scores from nearkin keep copies apart."
         )
-    removals = list(_removals(subject, kinds, examples))
+    removals = _removals(subject, kinds, examples)
     fix = " --fix does."
     if len(removals) < repeats:
         fix = f" --fix drops the {len(removals):,} whose label and unused columns agree too."
@@ -102,7 +102,7 @@ def exact_copies(subject: Subject) -> Iterator[Finding]:
     )
 
 
-def _removals(subject: Subject, kinds: np.ndarray, examples: np.ndarray) -> Iterator[Change]:
+def _removals(subject: Subject, kinds: np.ndarray, examples: np.ndarray) -> list[Change]:
     """A copy stays if it differs in its label, or in any unused column but an id or a counter."""
     left_out, rows = subject.fitted.account.left_out, subject.positions[examples]
     ids = [name for name, reason in left_out.items() if reason in (COUNTER, DISTINCT, IDENTIFIER)]
@@ -111,10 +111,13 @@ def _removals(subject: Subject, kinds: np.ndarray, examples: np.ndarray) -> Iter
     keys = [kinds[examples], subject.problem.labels[examples]]
     keys += [column.take(rows).distinct()[1] for column in unused.columns]
     firsts = kinds_of_row(np.column_stack(keys).astype(np.float64))
-    for place, first in enumerate([] if firsts is None else firsts.tolist()):
-        if first != place:
-            reason = f"a copy of row {subject.numbers[examples[first]]}"
-            yield Change(int(rows[place]), None, None, reason)
+    if firsts is None:
+        return []
+    later = np.flatnonzero(firsts != np.arange(len(firsts)))
+    pairs = zip(
+        rows[later].tolist(), subject.numbers[examples[firsts[later]]].tolist(), strict=True
+    )
+    return [Change(row, None, None, f"a copy of row {first}") for row, first in pairs]
 
 
 def _nearest_neighbour_scores(subject: Subject) -> tuple[float, float]:
@@ -180,13 +183,18 @@ def near_copies(subject: Subject) -> Iterator[Finding]:
         pair = np.array([one, other])
         return subject.phrase(pair), _labels_among(subject, pair), gap
 
-    share = len(examples) / len(subject)
+    # A pair is met only if both its rows were dealt into the same part.
+    parts = len(subject.parts)
+    share = min(parts * len(examples) / len(subject), 1.0)
+    which = f"These rows, {percent(share)} of the examples,"
+    if parts > 1:
+        which = f"They are a sample, one pair in {parts}. About {percent(share)} of the examples"
     conflicts = sum(int(labels[one] != labels[other]) for one, other in pairs)
     yield Finding(
         "near-copies",
         WARNING if share >= MANY_NEAR else NOTE,
         f"{agreeing(len(pairs), 'pair of rows is', 'pairs of rows are')} nearly identical",
-        f"These rows, {percent(share)} of the examples, are at least {1 / NEAR:.0f} times nearer "
+        f"{which} are at least {1 / NEAR:.0f} times nearer "
         "to each other than to the rows around them. If they measure one thing twice, they vouch "
         "for each other and flatter the score."
         + f" In {counted(conflicts, 'pair')} the labels differ."

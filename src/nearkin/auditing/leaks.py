@@ -18,6 +18,8 @@ SUSPECT, PLAIN = 0.06, 0.015
 # The other columns together must make this many times its errors, and this many more.
 TIMES_WORSE, MORE_ERRORS = 4, 4
 CODE_VARIANCE = 0.003
+# A suspect's label changes about half as often as by chance, at the most.
+ORDERLY = 0.8
 K = 3
 
 Splits = list[tuple[np.ndarray, np.ndarray]]
@@ -35,9 +37,9 @@ def leaks(subject: Subject) -> Iterator[Finding]:
         return
     truth = problem.labels[np.concatenate([asked for _, asked in splits])]
     weights = balanced_weights(truth, problem.classes)[truth] / len(truth)
-    errors = np.array(
-        [weights @ (_alone(subject, c, splits) != truth) for c in range(problem.cells.shape[1])]
-    )
+    errors = np.ones(problem.cells.shape[1])
+    for column in _orderly(problem.cells[rows], problem.labels[rows]):
+        errors[column] = weights @ (_alone(subject, column, splits) != truth)
     suspects, others = np.flatnonzero(errors <= SUSPECT), np.flatnonzero(errors > SUSPECT)
     # Where many columns tell the label, the task is simply easy.
     if not 0 < len(suspects) <= min(len(others), 3):
@@ -64,6 +66,13 @@ def leaks(subject: Subject) -> Iterator[Finding]:
                 "Unless new rows will have it before their label, leave it out with --ignore.",
                 figures={"column": reading.name, "alone": 1 - error, "others": 1 - rest},
             )
+
+
+def _orderly(cells: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """The columns in whose order the label changes clearly less often than by chance."""
+    ordered = labels[np.ascontiguousarray(cells.T).argsort()]
+    by_chance = 1 - ((np.bincount(labels) / len(labels)) ** 2).sum()
+    return np.flatnonzero((ordered[:, 1:] != ordered[:, :-1]).mean(axis=1) < ORDERLY * by_chance)
 
 
 def _is_code(values: np.ndarray, labels: np.ndarray) -> bool:

@@ -1,12 +1,13 @@
 """One search of the examples among themselves, which several findings share."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from nearkin import progress
 from nearkin.search import Index
+from nearkin.search.ragged import spans
 from nearkin.validation.repeats import kinds_of_row
 
 NEIGHBOURS = 32
@@ -42,9 +43,6 @@ class Neighbourhoods:
     def __len__(self) -> int:
         return len(self.rows)
 
-    def relabelled(self, labels: np.ndarray) -> "Neighbourhoods":
-        return replace(self, labels=labels)
-
 
 def neighbourhoods(features: np.ndarray, labels: np.ndarray) -> Iterator[Neighbourhoods]:
     """The parts of a table; most tables have one."""
@@ -73,8 +71,8 @@ def _search(features: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
         return nearest, distances
     index = Index(features, copy=False)
     with progress.task("Comparing the examples", len(features)) as advance:
-        for start in range(0, len(features), QUERIES_PER_STEP):
-            step = np.arange(start, min(start + QUERIES_PER_STEP, len(features)))
+        for piece in spans(len(features), QUERIES_PER_STEP):
+            step = np.arange(piece.start, piece.stop)
             distances[step], nearest[step] = index.answer(
                 lambda found: found.table(), None, k, rows=step, leave_copies=True
             )

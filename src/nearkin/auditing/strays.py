@@ -39,7 +39,12 @@ def isolated(subject: Subject) -> Iterator[Finding]:
     distances = np.concatenate([near.distances[:, 0] * (near.counts == 1) for near in parts])
     usual = np.concatenate([near.distances[:, 0] for near in parts])
     at_random = np.sqrt(2 * subject.plain_features.var(axis=0).sum())
-    far = np.flatnonzero(distances > max(LONELY * np.quantile(usual, 0.9), FAR * at_random))
+    limit = max(LONELY * np.quantile(usual, 0.9), FAR * at_random)
+    far = np.flatnonzero(distances > limit)
+    if len(far) and len(parts) > 1:  # the nearest row may be in another part
+        found = Index(subject.plain_features, copy=False).search(None, 1, rows=examples[far])
+        distances[far], nearest[far] = (column[:, 0] for column in found.table())
+        far = far[distances[far] > limit]
     if not len(far):
         return
     far = far[np.lexsort((examples[far], -distances[far]))]

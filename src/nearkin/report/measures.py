@@ -48,8 +48,9 @@ def label_names(fitted: Fitted) -> list[str]:
 def fresh_problem(fitted: Fitted) -> Problem:
     if fitted.problem is None:
         raise InputError(
-            "This needs a model straight from nearkin.fit. One that was loaded or added to no "
-            "longer knows which rows must be left out together. Fit it again from its table."
+            "This needs a model straight from nearkin.fit. One that was loaded, added to, "
+            "condensed or fitted in parts does not know which rows must be left out together. Fit "
+            "it again from one table, without keep= or on_disk=."
         )
     return fitted.problem
 

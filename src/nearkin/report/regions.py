@@ -128,6 +128,7 @@ def _projected(fitted: Fitted, rows: np.ndarray) -> _Map:
     if np.ptp(features, axis=0).any():
         # Otherwise one heavy column with a few far values would take an axis for itself.
         features = features[:, np.ptp(features, axis=0) > 0]
+        features = features / np.abs(features).max(axis=0)  # or their squares might overflow
         features = main_axes(np.tanh((features - features.mean(axis=0)) / features.std(axis=0) / 2))
         centres = np.zeros((len(fitted.examples.classes), features.shape[1]))
         np.add.at(centres, labels, features)

@@ -1,5 +1,6 @@
 """From neighbourhoods to a verdict on each label."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,8 @@ from nearkin.auditing.mislabels.nearby import kriging_weights, nearby_scores
 from nearkin.auditing.mislabels.shapes import main_axes, shape_scores
 from nearkin.auditing.mislabels.weighing import Evidence, first_belief, refine
 from nearkin.auditing.neighbourhoods import Neighbourhoods
+from nearkin.search.ragged import spans
+from nearkin.search.threads import threads_for
 
 # Where the weights start: near and far votes, first and four nearest distances, kriging, common and
 # own shape, and the label's size. They were tuned on fifteen public tables.
@@ -32,6 +35,8 @@ FEWEST_CASES = 3
 LEAST_RECOGNISED = 0.2
 # What the neighbours expect counts as this many rows against the rows on a case's own spot.
 EXPECTED_ROWS = 2.0
+# About the nanoseconds that a case's kriging takes.
+CASE_COST = 1e4
 
 
 class Verdicts(NamedTuple):
@@ -41,14 +46,13 @@ class Verdicts(NamedTuple):
     suggested: np.ndarray
 
 
-@one_blas_thread()
 def judge(near: Neighbourhoods, *, fresh_copies: bool = False) -> Verdicts:
     """Judge each case. With `fresh_copies`, identical rows are independent witnesses."""
     names, labels, sizes = np.unique(near.labels, return_inverse=True, return_counts=True)
     chance, suggested = np.zeros(len(near)), labels.copy()
     if len(names) < 2 or near.spots.max() + 1 < FEWEST_SPOTS:
         return Verdicts(chance, near.labels)
-    near = near.relabelled(labels)
+    near = replace(near, labels=labels)
     backed = labels[near.nearest[:, :12]] == labels[:, None]
     doubtful = backed.mean(axis=1) < WELL_BACKED
     doubtful[:SAMPLE] = True
@@ -58,8 +62,9 @@ def judge(near: Neighbourhoods, *, fresh_copies: bool = False) -> Verdicts:
     usual = USUAL_FOR_TWO if len(names) == 2 else USUAL_WEIGHTS
     usual = usual * len(near) / (len(near) + CASES_FOR_HALF_BELIEF)
     belief = first_belief(usual, len(names))
-    with progress.task("Checking the labels", ROUNDS + 1) as advance:
-        kriging, points = kriging_weights(near, cases), main_axes(near.features)
+    threads = threads_for(CASE_COST * len(cases), None)
+    with one_blas_thread(), progress.task("Checking the labels", ROUNDS + 1) as advance:
+        kriging, points = kriging_weights(near, cases, threads), main_axes(near.features)
         advance(1)
         for _ in range(ROUNDS):
             trust = shares * (1 - chance)
@@ -93,14 +98,13 @@ def _candidates(near: Neighbourhoods, cases: np.ndarray, label_count: int) -> np
         return np.tile(np.arange(label_count), (len(cases), 1))
     votes = 1 / (3 + np.arange(near.nearest.shape[1]))
     candidates = np.empty((len(cases), CANDIDATES), np.intp)
-    step = max((1 << 20) // label_count, 1)
-    for start in range(0, len(cases), step):
-        voters = near.labels[near.nearest[cases[start : start + step]]]
+    for piece in spans(len(cases), (1 << 20) // label_count):
+        voters = near.labels[near.nearest[cases[piece]]]
         cells = voters + label_count * np.arange(len(voters))[:, None]
         totals = np.bincount(cells.ravel(), np.tile(votes, len(voters)), len(voters) * label_count)
         totals = totals.reshape(len(voters), label_count)
         for place in range(CANDIDATES):
-            best = candidates[start : start + step, place] = totals.argmax(axis=1)
+            best = candidates[piece, place] = totals.argmax(axis=1)
             totals[np.arange(len(voters)), best] = -1
     given = near.labels[cases]
     absent = (candidates != given[:, None]).all(axis=1)

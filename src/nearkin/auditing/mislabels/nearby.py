@@ -3,6 +3,8 @@
 import numpy as np
 
 from nearkin.auditing.neighbourhoods import Neighbourhoods
+from nearkin.search.ragged import spans
+from nearkin.search.threads import run
 
 # A neighbour's vote falls by a factor of e over this many places.
 VOTE_REACHES = (5, 16)
@@ -15,26 +17,27 @@ STRETCH = 4.0
 CHUNK_NUMBERS = 1 << 18
 
 
-def kriging_weights(near: Neighbourhoods, cases: np.ndarray) -> np.ndarray:
+def kriging_weights(near: Neighbourhoods, cases: np.ndarray, threads: int = 1) -> np.ndarray:
     """Weights, shape (cases, neighbours), that interpolate the neighbours' labels at each case.
 
     Unlike votes, they discount neighbours that huddle together or stand behind nearer ones.
     """
     k = near.nearest.shape[1]
     weights = np.empty((len(cases), k), np.float32)
-    step = max(CHUNK_NUMBERS // (k * max(k, near.features.shape[1])), 1)
-    for start in range(0, len(cases), step):
-        these = cases[start : start + step]
-        offsets = near.features[near.nearest[these]] - near.features[these, None]
+
+    def solve(piece: slice) -> None:
+        these = cases[piece]
+        offsets = near.features[near.nearest[these]]
+        offsets -= near.features[these, None]
         offsets /= KERNEL_WIDTH * near.distances[these, -1, None, None]
         small = offsets.astype(np.float32)
         products = small @ small.transpose(0, 2, 1)
         squares = np.einsum("ijj->ij", products)
         between = _kernel(np.abs(squares[:, :, None] + squares[:, None] - 2 * products))
         between += KERNEL_NOISE * np.eye(k, dtype=np.float32)
-        weights[start : start + step] = np.linalg.solve(between, _kernel(squares)[..., None])[
-            ..., 0
-        ]
+        weights[piece] = np.linalg.solve(between, _kernel(squares)[..., None])[..., 0]
+
+    run(solve, spans(len(cases), CHUNK_NUMBERS // (k * max(k, near.features.shape[1]))), threads)
     return weights
 
 
@@ -59,9 +62,7 @@ def nearby_scores(
     # Without this, a near copy would outweigh everything else.
     least = 0.05 * np.median(near.distances[:, -1])
     scores = np.empty((*candidates.shape, 5), np.float32)
-    step = CHUNK_NUMBERS // (k * candidates.shape[1])
-    for start in range(0, len(cases), step):
-        piece = slice(start, start + step)
+    for piece in spans(len(cases), CHUNK_NUMBERS // (k * candidates.shape[1])):
         nearest, distances = near.nearest[cases[piece]], near.distances[cases[piece]] + least
         matches = near.labels[nearest][:, None] == candidates[piece, :, None]
         backing = matches * trust[nearest].astype(np.float32)[:, None]

@@ -7,6 +7,7 @@ label is steadier, and tells a row deep inside another label from one just over 
 import numpy as np
 
 from nearkin.features.reshaping import main_directions
+from nearkin.search.ragged import starts_of
 
 MOST_AXES = 64
 AXES_SAMPLE = 4_000
@@ -15,6 +16,8 @@ TAIL = 8.0
 # Differences of log density beyond about this say little more.
 SATURATION = 12.0
 FOLDS, FOLDS_WHEN_LARGE, LARGE = 10, 3, 3_000
+# With fewer rows a label's own spread is all but the common one, and not worth working out.
+FEWEST_FOR_OWN = 8
 
 
 def main_axes(features: np.ndarray) -> np.ndarray:
@@ -41,54 +44,60 @@ def shape_scores(
     count = FOLDS if len(points) <= LARGE else FOLDS_WHEN_LARGE
     folds = spots % count
     scores = np.zeros((*candidates.shape, 2))
-    for fold in range(count):
+    order, starts = _by_label(labels, 0)
+    in_order = points[order]
+    for fold in np.unique(folds[cases]):
         asked = np.flatnonzero(folds[cases] == fold)
-        if len(asked):
-            clouds = _Clouds(points, labels, trust * (folds != fold))
-            scores[asked] = clouds.log_densities(points[cases[asked]], candidates[asked])
+        clouds = _Clouds(in_order, starts, (trust * (folds != fold))[order])
+        scores[asked] = clouds.log_densities(points[cases[asked]], candidates[asked])
     behind = scores.max(axis=1, keepdims=True) - scores
     return -SATURATION * np.log1p(behind / SATURATION)
 
 
-def _by_label(labels: np.ndarray, count: int) -> list[np.ndarray]:
-    order = labels.astype(np.min_scalar_type(count)).argsort(kind="stable")
-    return np.split(order, np.bincount(labels, minlength=count).cumsum()[:-1])
+def _by_label(labels: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Positions in order of label, and where each of at least `count` labels starts among them."""
+    sizes = np.bincount(labels, minlength=count)
+    return labels.astype(np.min_scalar_type(len(sizes))).argsort(kind="stable"), starts_of(sizes)
 
 
 class _Clouds:
-    """Each label's centre and spread, from weighted points."""
+    """Each label's centre and spread, from weighted points that lie in order of label."""
 
-    def __init__(self, points: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> None:
-        self.width = width = points.shape[1]
-        self.sizes = np.bincount(labels, weights) + 1e-3
-        self.centres = np.empty((len(self.sizes), width))
-        self.offsets = []
-        pooled = np.zeros((width, width))
-        for label, rows in enumerate(_by_label(labels, len(self.sizes))):
-            rows = rows[weights[rows] > 0]
-            own = points[rows]
-            self.centres[label] = weights[rows] @ own / self.sizes[label]
-            offsets = (own - self.centres[label]) * np.sqrt(weights[rows, None])
-            self.offsets.append(offsets)
-            pooled += offsets.T @ offsets / self.sizes.sum()
+    def __init__(self, points: np.ndarray, starts: np.ndarray, weights: np.ndarray) -> None:
+        width, self.starts = points.shape[1], starts
+        self.sizes = np.add.reduceat(weights, starts[:-1]) + 1e-3
+        self.centres = np.add.reduceat(points * weights[:, None], starts[:-1]) / self.sizes[:, None]
+        self.offsets = points - self.centres.repeat(np.diff(starts), axis=0)
+        self.offsets *= np.sqrt(weights[:, None])
+        pooled = self.offsets.T @ self.offsets / self.sizes.sum()
         doubt = width / (width + self.sizes.sum())
         ball = (np.trace(pooled) / width + 1e-12) * np.eye(width)
         self.pooled = (1 - doubt) * pooled + (doubt + 0.01) * ball
 
     def log_densities(self, points: np.ndarray, candidates: np.ndarray) -> np.ndarray:
-        densities = np.empty((candidates.size, 2))
-        common = np.linalg.inv(np.linalg.cholesky(self.pooled))
+        whiten = _whitening(self.pooled)
+        white, centres = points @ whiten, self.centres @ whiten
+        common = np.column_stack([_log_density(white - centres[c], whiten) for c in candidates.T])
+        own = common.flatten()
         # A label's own spread is believed only once it has more rows than axes.
-        borrowed = self.width + 5
-        for label, asked in enumerate(_by_label(candidates.ravel(), len(self.sizes))):
-            if not len(asked):
-                continue
-            size, offsets = self.sizes[label], self.offsets[label]
-            spread = (offsets.T @ offsets + borrowed * self.pooled) / (size + borrowed)
+        borrowed = points.shape[1] + 5
+        order, starts = _by_label(candidates.ravel(), len(self.sizes))
+        for label in np.flatnonzero((self.sizes >= FEWEST_FOR_OWN) & (np.diff(starts) > 0)):
+            asked = order[starts[label] : starts[label + 1]]
+            offsets = self.offsets[self.starts[label] : self.starts[label + 1]]
+            spread = offsets.T @ offsets + borrowed * self.pooled
+            whiten = _whitening(spread / (self.sizes[label] + borrowed))
             away = points[asked // candidates.shape[1]] - self.centres[label]
-            for kind, whiten in enumerate((common, np.linalg.inv(np.linalg.cholesky(spread)))):
-                white = away @ whiten.T
-                fall = np.log1p(np.einsum("ij,ij->i", white, white) / TAIL)
-                height = np.log(np.diag(whiten)).sum() + np.log(size + 0.5)
-                densities[asked, kind] = height - (self.width + TAIL) / 2 * fall
-        return densities.reshape(*candidates.shape, 2)
+            own[asked] = _log_density(away @ whiten, whiten)
+        priors = np.log(self.sizes + 0.5)[candidates, None]
+        return np.stack([common, own.reshape(common.shape)], axis=2) + priors
+
+
+def _whitening(spread: np.ndarray) -> np.ndarray:
+    return np.linalg.inv(np.linalg.cholesky(spread)).T
+
+
+def _log_density(white: np.ndarray, whiten: np.ndarray) -> np.ndarray:
+    """Of Student's t, at offsets that were multiplied by `whiten`."""
+    fall = np.log1p(np.einsum("ij,ij->i", white, white) / TAIL)
+    return np.log(whiten.diagonal()).sum() - (len(whiten) + TAIL) / 2 * fall
