@@ -98,8 +98,10 @@ def test_the_gains_of_changes_in_turn_add_up():
         own = (pulls * lists.same_label).sum(axis=1) + prototypes.UNATTENDED
         return own / (pulls.sum(axis=1) + 1) @ lists.worth
 
-    selection, kept = prototypes._Selection(lists, np.zeros(30, int)), list(range(10))
-    selection._kept[kept] = True
+    selection, kept = (
+        prototypes._Selection(lists, np.zeros(30, int), np.arange(30) < 10),
+        list(range(10)),
+    )
     pulled, now = selection._pulled(), contentment(kept)
     alone = [contentment([*kept, new]) - now for new in range(10, 30)]
     np.testing.assert_allclose(selection._gains(*pulled)[10:], alone, atol=1e-5)
@@ -124,6 +126,12 @@ def test_any_small_table_keeps_its_budget_and_every_label(seed):
     assert model.fitted.examples.label_counts.all()
     assert f"Kept {keep} of {count} examples" in str(model)
     json.dumps(model.to_dict(), allow_nan=False)
+
+
+def test_a_rare_label_is_kept_whole():
+    rows, labels = chequers(1000, 0)
+    rows[:5], labels[:5] = 5 + rows[:5] / 10, 2
+    assert nearkin.fit(rows, labels, keep=90, **PLAIN).fitted.examples.label_counts[2] == 5
 
 
 def test_noisy_labels_get_more_voters_when_there_is_room():

@@ -4,6 +4,7 @@ import pytest
 import nearkin
 from nearkin.validation import choosing, crossing
 from nearkin.validation.separation import shuffled
+from nearkin.validation.spaces import Spaces
 from tests.api.tables import TEXTBOOK, blobs, column
 
 
@@ -68,20 +69,50 @@ def test_random_labels_score_as_chance(kind):
     assert 0.4 < np.mean(scores) < 0.57
 
 
-@pytest.mark.parametrize("one_fold_rows", [50, 3000])
-def test_no_scored_row_has_a_say_in_its_own_settings(monkeypatch, one_fold_rows):
-    monkeypatch.setattr(crossing, "ONE_FOLD_ROWS", one_fold_rows)
-    seen = {}
+@pytest.mark.parametrize("large", [False, True])
+@pytest.mark.parametrize("rule", ["none", "copies", "groups", "window"])
+def test_no_scored_row_has_a_say_in_its_own_settings(monkeypatch, rule, large):
+    if large:
+        monkeypatch.setattr(crossing, "HUGE_ROWS", 50)
+    rows, labels = blobs(300)
+    if rule == "copies":
+        rows[200:], labels[200:] = rows[:100], labels[:100]
+    options = {"groups": {"group": np.arange(300) // 2}, "window": {"ordered": 2}}.get(rule, {})
+    problem = nearkin.fit(rows, labels, feature_weights="learnt", **options).fitted.problem
+    panels, taught, transform = [], {}, Spaces.transform
 
-    def choose(problem, rows, *others):
-        choice = choosing.choose(problem, rows, *others)
-        seen[id(choice)] = set(rows.tolist())
-        return choice
+    def choose(panel, advance):
+        panels.append(np.concatenate([panel.judges, *(trial.examples for trial in panel.trials)]))
+        return choosing.choose(panel, advance)
+
+    def learn(spaces, settings):
+        learnt = transform(spaces, settings)
+        taught[id(learnt)] = learnt, spaces._rows
+        return learnt
 
     monkeypatch.setattr(crossing, "choose", choose)
-    folds = crossing.cross(nearkin.fit(*blobs(90)).fitted.problem).folds
-    assert len(folds) == (1 if one_fold_rows == 50 else 4)
-    assert not any(seen[id(choice)] & set(rows.tolist()) for choice, rows in folds)
+    monkeypatch.setattr(Spaces, "transform", learn)
+    folds = crossing.cross(problem).folds
+    assert sum(len(own) for _, own in folds) == (pytest.approx(75, abs=15) if large else 300)
+    for (choice, own), heard in zip(folds, panels[-len(folds) :], strict=True):
+        for others in (heard, taught[id(choice.transform)][1]):
+            assert len(others)
+            assert not problem.separation.close(own, others).any()
+
+
+def test_every_row_of_a_rare_label_is_scored_in_a_large_table():
+    rows, labels = blobs(3200)
+    labels = np.where(np.arange(3200) < 3, "rare", labels.astype(str))
+    assert nearkin.fit(rows, labels).score.per_label["rare"].rows == 3
+
+
+@pytest.mark.parametrize("groups", [2, 3, 5, 7])
+def test_a_few_groups_are_enough_to_choose_and_score(groups):
+    rows = np.random.default_rng(0).normal(size=(420, 12))
+    model = nearkin.fit(rows, rows[:, 0] > 0, group=np.arange(420) % groups)
+    assert (model.settings.feature_weights, model.score.rows) == ("learnt", 420)
+    # With two groups, none is left to choose by once one is scored and one is learnt from.
+    assert model.score.accuracy > (0.9 if groups > 2 else 0.65)
 
 
 def test_the_score_foretells_new_rows():

@@ -47,7 +47,8 @@ def test_a_subject_column_becomes_the_group(name, prefix):
     assert model.columns == ("a",)
     assert "its group" in model.score.method
     assert model.score.accuracy < 0.65
-    assert nearkin.fit(table, labels, group=False, **QUICK).score.accuracy > 0.75
+    ungrouped = nearkin.fit(table, labels, group=False, feature_weights={name: 1000}, **QUICK)
+    assert ungrouped.score.accuracy > 0.95
 
 
 def test_school_subjects_and_shops_are_categories():

@@ -10,9 +10,11 @@ from nearkin.features.categories import code_rows, with_new_categories
 from nearkin.features.fences import Fences
 from nearkin.features.transform import Transform
 from nearkin.model.examples import Examples, Source, labelled_rows
+from nearkin.model.wording import copies_note
 from nearkin.search import TIE, Index, Neighbours
 from nearkin.table import Column, Table
 from nearkin.validation.conformal import FEWEST_NEIGHBOURS, Calibration, strangeness
+from nearkin.validation.crossing import Crossing
 from nearkin.validation.held_out import HeldOut
 from nearkin.validation.problem import Problem
 from nearkin.validation.repeats import kinds_of_row
@@ -77,6 +79,8 @@ class Fitted:
     account: Account
     problem: Problem | None = field(default=None, repr=False)
     """What the settings were chosen from. It is not stored, and adding examples drops it."""
+    crossing: Crossing | None = field(default=None, repr=False)
+    """The choices that scored `problem`, which a `Scorer` need not make again."""
 
     @cached_property
     def features(self) -> np.ndarray:
@@ -189,7 +193,7 @@ class Fitted:
         # A file that is added twice would double its votes unnoticed.
         kinds = kinds_of_row(examples.cells) if table.path else None
         if kinds is not None and (again := np.count_nonzero(kinds[len(old) :] < len(old))):
-            notes += (f"Rows identical to an earlier example: {again:,}. Each copy casts a vote.",)
+            notes += (copies_note(int(again)),)
         return grown, (*table.notes, *notes)
 
     def outvoted(self) -> np.ndarray:

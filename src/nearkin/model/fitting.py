@@ -37,9 +37,11 @@ class Scored(NamedTuple):
 class Scorer:
     """The held-out searches of one crossing."""
 
-    def __init__(self, problem: Problem, *, scored: bool = True) -> None:
+    def __init__(
+        self, problem: Problem, crossing: Crossing | None = None, *, scored: bool = True
+    ) -> None:
         self.problem = problem
-        self.crossing: Crossing = cross(problem, scored=scored)
+        self.crossing = crossing or cross(problem, scored=scored)
         self.settings = self.crossing.final.settings
         self.transform, self.features, self.held_out = self._ready(self.crossing.final)
 
@@ -82,7 +84,7 @@ def fit_prepared(
 ) -> Fitted:
     """The model for a prepared table. A caller with scores of its own can spare it `scored`."""
     examples, problem, options = prepared.examples, prepared.problem, prepared.options
-    scorer = scorer or Scorer(problem)
+    scorer = scorer or Scorer(problem, scored=scored)
     tally, calibration = _score(scorer, examples.classes, scored)
     rate = options.unsure_rate
     limit = math.inf if options.max_distance is None else float(options.max_distance)
@@ -105,7 +107,7 @@ def fit_prepared(
         notes=notes,
         unsure_rate=rate,
     )
-    fitted = Fitted(
+    return Fitted(
         examples=examples,
         settings=scorer.settings,
         transform=scorer.transform,
@@ -115,9 +117,8 @@ def fit_prepared(
         calibration=calibration,
         account=account,
         problem=problem,
-    )
-    vars(fitted)["features"] = scorer.features
-    return fitted
+        crossing=scorer.crossing if scorer.crossing.folds else None,
+    ).knowing(scorer.features)
 
 
 def _score(scorer: Scorer, classes: np.ndarray, wanted: bool) -> tuple[Tally, Calibration]:

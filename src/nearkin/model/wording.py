@@ -66,8 +66,12 @@ def label_notes(classes: np.ndarray, counts: np.ndarray) -> Iterator[str]:
     elif lone:
         yield (
             f"There is only one example of {listed(lone, 4)}. With that left out nothing can find "
-            "its label, which lowers the score; more examples would help."
+            "its label, so the score cannot vouch for it; more examples would help."
         )
+
+
+def copies_note(added_again: int) -> str:
+    return f"Rows identical to an earlier example: {added_again:,}. Each copy casts a vote."
 
 
 def scoring_method(separation: Separation, chosen: bool, scored: int) -> str:

@@ -1,28 +1,21 @@
 """The choice of scale, feature weights and metric, one step at a time."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from nearkin.features.reshaping import has_many_categories
 from nearkin.progress import Advance
-from nearkin.validation.judging import (
-    FEWEST_JUDGES,
-    QUICK,
-    Panel,
-    soft_errors,
-    squared_errors,
-    tallies,
-)
-from nearkin.validation.problem import Choice, Problem
+from nearkin.validation.judging import Panel, Trial
+from nearkin.validation.losses import boosted, soft_errors, squared_errors
+from nearkin.validation.problem import Problem
 from nearkin.validation.separation import sample
 from nearkin.validation.settings import Settings
-from nearkin.validation.spaces import Spaces
 from nearkin.validation.voting import choose_vote
 
 DISTANCE = ("scale", "metric", "feature_weights")
 VOTE = ("k", "weights", "class_weight")
-STEPS = 6
+STEPS = 5
 
 # With fewer judges than this, the defaults are a better bet than any choice.
 JUDGES_TO_CHOOSE = 10
@@ -35,7 +28,7 @@ PROBE_ROWS, PROBE_CELLS = 20_000, 4_000_000
 # How many standard errors a rival must win by. Across public tables, learnt weights beat equal ones
 # so often that they get the benefit of the doubt, except where there are few rows to learn from.
 CLEARLY, BARELY, UNLESS_WORSE = 1.0, 0.0, -1.0
-FEW_JUDGES = 50
+FEW_ROWS = 50
 # Ranking goes column by column; with more than this it would be most of the time of every answer.
 MOST_RANKED = 256
 
@@ -51,42 +44,35 @@ def needs_choosing(problem: Problem) -> bool:
     return problem.open(*DISTANCE, *VOTE) or problem.pins["feature_weights"] == "learnt"
 
 
-def choose(
-    problem: Problem, rows: np.ndarray, advance: Advance, care: tuple[int, int] = QUICK
-) -> Choice:
-    """The best settings, and their transform, by the labels of `rows` and of no others.
-
-    It calls `advance` with `STEPS` in all.
-    """
+def choose(panel: Panel, advance: Advance) -> Settings:
+    """The settings that a panel likes best. It calls `advance` with `STEPS` in all."""
+    problem = panel.problem
     settings = problem.default.settings
-    panel = Panel(problem, rows, care)
-    if len(panel.judges) < JUDGES_TO_CHOOSE or len(np.unique(panel.truth)) < 2:
-        advance(STEPS - 1)
-    else:
-        verdict = _Contest(panel, advance).winner(settings)
-        settings = verdict.settings
-        if problem.open(*VOTE):
-            reach = RECORDING_REACH if problem.separation.window else REACH
-            settings = choose_vote(panel, settings, reach * verdict.best_k)
-        advance(1)
-    # Where one fold was enough to judge, the rest were enough to learn from, except for the labels
-    # of each of many categories.
-    enough = len(panel.trials) == 1 and len(panel.judges) >= FEWEST_JUDGES
-    if enough and not has_many_categories(problem.default.transform):
-        transform = panel.trials[0].spaces.transform(settings)
-    else:
-        transform = Spaces(problem, rows).transform(settings)
+    if len(panel.judges) < JUDGES_TO_CHOOSE or np.ptp(problem.labels[panel.judges]) == 0:
+        advance(STEPS)
+        return settings
+    settings, _, best_k = _Contest(panel, advance).winner(settings)
+    if problem.open(*VOTE):
+        reach = RECORDING_REACH if problem.separation.window else REACH
+        settings = choose_vote(panel, settings, reach * best_k)
     advance(1)
-    return Choice(settings, transform)
+    return settings
+
+
+def _probe_losses(trial: Trial, settings: Settings, ks: tuple[int, ...]) -> np.ndarray:
+    """Shape (ks, judges)."""
+    problem, truth = trial.problem, trial.truth
+    most = min(PROBE_ROWS, PROBE_CELLS // problem.default.transform.width)
+    rows = sample(trial.examples, problem.labels, most)
+    tallies = trial.tallies(replace(settings, ties="shared"), rows, ks, ["distance"])
+    importance = problem.importance(rows)
+    fair = (boosted(each, importance) for each in tallies)
+    return np.array([squared_errors(each, truth) + soft_errors(each, truth) for each in fair])
 
 
 class _Contest:
     def __init__(self, panel: Panel, advance: Advance) -> None:
         self._panel, self._problem, self._advance = panel, panel.problem, advance
-        problem = panel.problem
-        most = min(PROBE_ROWS, PROBE_CELLS // problem.default.transform.width)
-        self._examples = [sample(trial.examples, problem.labels, most) for trial in panel.trials]
-        self._boosts = problem.importance(np.concatenate(self._examples))[:, None]
         self._shares = panel.shares()
 
     def winner(self, plainest: Settings) -> _Verdict:
@@ -94,7 +80,7 @@ class _Contest:
         if not problem.open(*DISTANCE):
             self._advance(4)
             return _Verdict(plainest, self._shares, PROBE_KS[-1])
-        few = len(self._shares) < FEW_JUDGES
+        few = len(problem.labels) < FEW_ROWS
         margin = CLEARLY if few else BARELY
         plain = self._judge(plainest)
         if problem.plan.numbers:
@@ -121,14 +107,11 @@ class _Contest:
         return None if settings in (None, verdict.settings) else self._judge(settings)
 
     def _judge(self, settings: Settings) -> _Verdict:
-        ks = PROBE_KS if self._problem.open("k") else [settings.k]
-        hearing = self._panel.hear(settings, max(ks), self._examples)
-        truth, verdicts = self._panel.truth, []
-        for k, _, totals in tallies(hearing, ks, ["distance"], "shared"):
-            totals *= self._boosts
-            losses = squared_errors(totals, truth) + soft_errors(totals, truth)
-            verdicts.append(_Verdict(settings, losses, k))
-        return min(verdicts, key=lambda verdict: verdict.losses @ self._shares)
+        ks = PROBE_KS if self._problem.open("k") else (settings.k,)
+        losses = self._panel.losses(_probe_losses, settings, ks)
+        # Of equally good k the largest wins, which leaves the vote the most to choose from.
+        best = len(ks) - 1 - int(np.argmin((losses @ self._shares)[::-1]))
+        return _Verdict(settings, losses[best], ks[best])
 
     def _beats(self, rival: _Verdict, holder: _Verdict, margin: float) -> bool:
         gains = holder.losses - rival.losses

@@ -13,7 +13,7 @@ import numpy as np
 from nearkin.features.transform import Transform
 from nearkin.search import Index, Neighbours
 from nearkin.search.ragged import spans
-from nearkin.validation.judging import soft_errors
+from nearkin.validation.losses import soft_errors
 from nearkin.validation.problem import Problem
 from nearkin.validation.prototypes import choose_prototypes
 from nearkin.validation.separation import sample
@@ -99,7 +99,7 @@ class Condenser:
             for positions, found, kept in self._hear(others, self._features[judges], votes[-1].k):
                 voters = self.voters(kept)
                 outcomes = (vote(found.cut(v.k), voters, v.ties, v.weights) for v in votes)
-                errors = [soft_errors(o.totals.T * 1.0, truth[positions]) for o in outcomes]
+                errors = [soft_errors(o.tallies, truth[positions]) for o in outcomes]
                 losses.append(np.array(errors) * worth[positions])
         # The examples are kept for the first vote, so another must win by a standard error.
         gains = (table := np.hstack(losses))[0] - table

@@ -1,4 +1,9 @@
-"""Choices, each paired with rows that had no part in it and so can score it."""
+"""Choices, each paired with rows that had no part in it and so can score it.
+
+The rows are dealt into folds. Each trial learns without two folds, which give its judges. The final
+choice hears every judge. To score a fold, the choice is made again from only the trials that left
+it out, and only their other judges, so little has to be learnt or searched twice.
+"""
 
 from typing import NamedTuple
 
@@ -6,13 +11,22 @@ import numpy as np
 
 from nearkin import progress
 from nearkin.validation.choosing import STEPS, choose, needs_choosing
-from nearkin.validation.judging import THOROUGH
+from nearkin.validation.judging import Panel, Trial
 from nearkin.validation.problem import Choice, Problem
 from nearkin.validation.separation import sample
+from nearkin.validation.spaces import Spaces
 
-FOLDS = 4
-# From this many rows (and groups), one fold scores well enough, and the rest choose well enough.
-ONE_FOLD_ROWS, ONE_FOLD_GROUPS = 3000, 100
+FOLDS = 6
+# In each round every fold is left out once. The first three folds all meet, for they are the only
+# ones if there are three groups.
+ROUNDS = (((0, 3), (1, 4), (2, 5)), ((0, 2), (1, 5), (3, 4)), ((0, 4), (1, 2), (3, 5)))
+# Rounds are added while a fold's choice rests on too few judges: below so many rows' worth, and
+# below so many rows or groups. With one round, tables of 25 rare rows scored 4 to 8 points too low.
+SECOND_ROUND_WORTH, THIRD_ROUND_UNITS = 300, 100
+# A large table needs one trial, if it has this many rows, they are worth so many, and a quarter of
+# them is set aside to judge and a quarter to score. A huge one gets no more, whatever its labels.
+LARGE_ROWS, LARGE_WORTH, LARGE_FOLDS = 3000, 1000, 4
+HUGE_ROWS, HUGE_CELLS = 100_000, 2_000_000
 MOST_SCORED = 10_000
 TITLE = "Choosing settings"
 
@@ -24,23 +38,54 @@ class Crossing(NamedTuple):
 
 def cross(problem: Problem, *, scored: bool = True) -> Crossing:
     """Make the final choice and, if `scored`, whatever others it takes to score it honestly."""
-    rows = problem.rows
+    rows, groups = problem.rows, problem.separation.groups
     if not needs_choosing(problem):
         final = problem.default
         return Crossing(final, [(final, sample(rows, problem.labels, MOST_SCORED))] * scored)
-    separation = problem.separation
-    few_groups = (
-        separation.groups is not None and len(np.unique(separation.groups)) < ONE_FOLD_GROUPS
-    )
-    if len(rows) >= ONE_FOLD_ROWS and not few_groups:
-        ((others, own),) = separation.splits(rows, max(FOLDS, len(rows) // (4 * MOST_SCORED)), 1)
-        with progress.task(TITLE, STEPS) as advance:
-            final = choose(problem, others, advance)
-        return Crossing(final, [(final, sample(own, problem.labels, MOST_SCORED))] * scored)
-    splits = separation.splits(rows, FOLDS) if scored else []
-    with progress.task(TITLE, STEPS * (len(splits) + 1)) as advance:
-        folds = [
-            (choose(problem, others, advance), sample(own, problem.labels, MOST_SCORED // FOLDS))
-            for others, own in splits
-        ]
-        return Crossing(choose(problem, rows, advance, THOROUGH), folds)
+    worth, large = _worth(problem.label_counts), len(rows) >= LARGE_ROWS
+    if len(rows if groups is None else np.unique(groups)) < THIRD_ROUND_UNITS:
+        return _in_rounds(problem, 3, scored)
+    if len(rows) >= HUGE_ROWS or (
+        large and (worth >= LARGE_WORTH or problem.cells.size >= HUGE_CELLS)
+    ):
+        return _in_one_trial(problem, scored)
+    return _in_rounds(problem, 1 if large or worth >= SECOND_ROUND_WORTH else 2, scored)
+
+
+def _worth(label_counts: np.ndarray) -> float:
+    """How many rows of equally common labels would measure balanced accuracy as closely."""
+    return float(len(label_counts) ** 2 / (1 / label_counts).sum())
+
+
+def _in_one_trial(problem: Problem, scored: bool) -> Crossing:
+    """The scored fold has no part even in the final choice."""
+    rows, separation = problem.rows, problem.separation
+    own, judges, *_ = separation.folds(rows, max(LARGE_FOLDS, len(rows) // (4 * MOST_SCORED)))
+    others = separation.clear_of(own, rows)
+    with progress.task(TITLE, STEPS + 1) as advance:
+        trial = Trial(problem, separation.clear_of(judges, others), judges)
+        settings = choose(Panel(problem, [trial], own), advance)
+        final = Choice(settings, Spaces(problem, others).transform(settings))
+        advance(1)
+    return Crossing(final, [(final, sample(own, problem.labels, MOST_SCORED))] * scored)
+
+
+def _in_rounds(problem: Problem, rounds: int, scored: bool) -> Crossing:
+    rows, separation = problem.rows, problem.separation
+    folds = separation.folds(rows, FOLDS)
+    trials = {}
+    for pair in (pair for pairs in ROUNDS[:rounds] for pair in pairs):
+        held = rows[np.isin(rows, np.concatenate([folds[number] for number in pair]))]
+        trials[pair] = Trial(problem, separation.clear_of(held, rows), held, rounds)
+    with progress.task(TITLE, STEPS + 1 + FOLDS * scored) as advance:
+        settings = choose(Panel(problem, list(trials.values()), rows[:0]), advance)
+        crossing = Crossing(Choice(settings, Spaces(problem, rows).transform(settings)), [])
+        advance(1)
+        for number, own in enumerate(folds * scored):
+            blind = [trial for pair, trial in trials.items() if number in pair]
+            if len(own):
+                settings = choose(Panel(problem, blind, own), lambda _: None)
+                choice = Choice(settings, blind[0].spaces.transform(settings))
+                crossing.folds.append((choice, sample(own, problem.labels, MOST_SCORED // FOLDS)))
+            advance(1)
+    return crossing

@@ -40,7 +40,7 @@ class Problem:
     def label_counts(self) -> np.ndarray:
         return np.bincount(self.labels, minlength=self.classes)
 
-    @property
+    @cached_property
     def default(self) -> Choice:
         """The pins, with the plainest setting for whatever they leave open."""
         settings = Settings(**self.pins)
@@ -62,7 +62,8 @@ class Problem:
             return balance
         return balance * self.label_counts * (self.classes / len(self.labels))
 
+    def label_weights(self, class_weight: str) -> np.ndarray | None:
+        return label_weights(class_weight, self.labels, self.classes, self.given_label_weights)
+
     def voters(self, settings: Settings) -> Voters:
-        given = self.given_label_weights
-        weights = label_weights(settings.class_weight, self.labels, self.classes, given)
-        return Voters(self.labels, self.classes, weights)
+        return Voters(self.labels, self.classes, self.label_weights(settings.class_weight))

@@ -30,6 +30,9 @@ OWN_PULL = 100.0
 UNATTENDED = 0.3
 # The budget is filled in this many batches; then two more are added and two dropped, so many times.
 BATCHES, SWAPS = 12, 3
+# A favoured label that would fill no more than this much of an equal share is kept whole: its few
+# judges cannot show which of them new rows will need.
+WHOLE_SHARE = 0.25
 
 
 def choose_prototypes(
@@ -81,7 +84,11 @@ def choose_prototypes(
         labels[candidates][listed] == labels[judges][:, None],
         (importance[labels[judges]] * stands_for).astype(np.float32),
     )
-    return np.sort(candidates[_Selection(lists, labels[candidates]).grown_to(budget)])
+    whole = (counts <= WHOLE_SHARE * budget / np.count_nonzero(counts)) & (
+        importance[: len(counts)] > importance[counts.argmax()]
+    )
+    selection = _Selection(lists, labels[candidates], whole[labels[candidates]])
+    return np.sort(candidates[selection.grown_to(budget)])
 
 
 def _without_copies(rows: np.ndarray, separation: Separation) -> np.ndarray:
@@ -124,10 +131,11 @@ class _Lists(NamedTuple):
 
 
 class _Selection:
-    def __init__(self, lists: _Lists, labels: np.ndarray) -> None:
-        self._lists, self._labels = lists, labels
+    def __init__(self, lists: _Lists, labels: np.ndarray, fixed: np.ndarray) -> None:
+        """The `fixed` candidates are kept whatever their worth."""
+        self._lists, self._labels, self._fixed = lists, labels, fixed
         self._own_pulls = lists.pulls * lists.same_label
-        self._kept = np.zeros(len(labels), dtype=bool)
+        self._kept = fixed.copy()
 
     def grown_to(self, budget: int) -> np.ndarray:
         """A mask of the candidates to keep."""
@@ -149,7 +157,7 @@ class _Selection:
         gains = self._gains(own, total) if adding else -self._worth_of_kept(own, total)
         best = open_to[np.argsort(-gains[open_to], kind="stable")]
         if not adding:
-            best = best[~np.isin(best, self._first_of_each_label(best[::-1]))]
+            best = best[~(self._fixed[best] | np.isin(best, self._first_of_each_label(best[::-1])))]
         best = best[: 3 * count]
         gains = self._gains_in_turn(best, own, total, 1 if adding else -1)
         self._kept[best[np.argsort(-gains, kind="stable")[:count]]] = adding

@@ -5,6 +5,7 @@ Lists of rows are kept in shuffled order throughout, so the start of one is a fa
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import Self
 
 import numpy as np
@@ -69,19 +70,14 @@ class Separation:
     def together(self, these: np.ndarray, those: np.ndarray) -> np.ndarray:
         """As `close`, for rows that are paired by broadcasting."""
         these, those = these.astype(np.int32), those.astype(np.int32)
-        close = (those >= these - self.window) & (those <= these + self.window)
-        for shared in (self.copies, self.groups):
-            if shared is not None:
-                close |= shared[these].astype(np.int32) == shared[those].astype(np.int32)
-        return close
+        shared = [each for each in (self.copies, self.groups) if each is not None]
+        marks = [each[these].astype(np.int32) == each[those].astype(np.int32) for each in shared]
+        if self.window or not marks:
+            marks.append((those >= these - self.window) & (those <= these + self.window))
+        return reduce(np.logical_or, marks)
 
-    def splits(
-        self, rows: np.ndarray, count: int, tried: int | None = None
-    ) -> list[tuple[np.ndarray, np.ndarray]]:
-        """Deal `rows` into `count` folds alike in labels.
-
-        For each of the first `tried`: the rows that are clear of it, and its own.
-        """
+    def folds(self, rows: np.ndarray, count: int) -> list[np.ndarray]:
+        """Deal `rows` into `count` folds alike in labels. With few units, the last are empty."""
         units = self.units
         leaders, members = rows, np.arange(len(rows))
         if units is not None:
@@ -89,8 +85,15 @@ class Separation:
             leaders, members = rows[np.sort(firsts)], firsts.argsort().argsort()[members]
         folds = np.empty(len(leaders), np.intp)
         folds[np.argsort(self.labels[leaders], kind="stable")] = np.arange(len(leaders)) % count
-        held = [rows[folds[members] == fold] for fold in range(min(tried or count, len(leaders)))]
-        return [(rows[~self._touched(fold)[rows]], fold) for fold in held]
+        dealt = folds[members]
+        return [rows[dealt == fold] for fold in range(count)]
+
+    def splits(
+        self, rows: np.ndarray, count: int, tried: int | None = None
+    ) -> list[tuple[np.ndarray, np.ndarray]]:
+        """For each of the first `tried` of `count` folds: the rows clear of it, and its own."""
+        held = self.folds(rows, count)[:tried]
+        return [(self.clear_of(fold, rows), fold) for fold in held if len(fold)]
 
     def clear_of(self, held: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """Those of `rows` that are close to none of `held`."""

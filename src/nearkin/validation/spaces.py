@@ -11,12 +11,13 @@ from nearkin.validation.problem import Problem
 from nearkin.validation.separation import sample
 from nearkin.validation.settings import Settings
 
-# Up to so many rows to learn from, the effort that they repay.
+# Up to so many rows to learn from, the effort that they repay: in a trial, which has only to rank
+# settings, and in the model.
 EFFORTS = (
-    (150, Effort(steps=24, choosers=128, candidates=150)),
-    (5_000, Effort(steps=32, choosers=96, candidates=512)),
-    (15_000, Effort(steps=48, choosers=192, candidates=1024)),
-    (np.inf, Effort(steps=64, choosers=320, candidates=1536)),
+    (150, Effort(steps=16, choosers=128, candidates=150), Effort(24, 128, 150)),
+    (5_000, Effort(steps=20, choosers=96, candidates=256), Effort(32, 96, 512)),
+    (15_000, Effort(steps=32, choosers=128, candidates=768), Effort(48, 192, 1024)),
+    (np.inf, Effort(steps=40, choosers=256, candidates=1024), Effort(64, 320, 1536)),
 )
 POOL_ROWS, POOL_CELLS = 20_000, 5_000_000
 # A batch must hold several rows of each label.
@@ -29,8 +30,8 @@ BALANCE = 0.75
 class Spaces:
     """Learns transforms from `rows`, each only once."""
 
-    def __init__(self, problem: Problem, rows: np.ndarray) -> None:
-        self._problem, self._rows = problem, rows
+    def __init__(self, problem: Problem, rows: np.ndarray, *, quick: bool = False) -> None:
+        self._problem, self._rows, self._quick = problem, rows, quick
         self._weighted: dict[str, tuple[Transform, Transform]] = {}
         self._blended: dict[str, Transform] = {}
 
@@ -56,8 +57,7 @@ class Spaces:
         """
         trial = final = self._problem.plan.equal(scale, 2.0)
         if reshaping.has_many_categories(final):
-            outside = np.setdiff1d(self._halves[0], self._pool_rows, assume_unique=True)
-            trial, final = self._profiled(final, outside), self._profiled(final, self._rows)
+            trial, final = self._profiled(final, self._halves[0]), self._profiled(final, self._rows)
         weights = reshaping.weights_for(trial, self._cells, self._pool)
         return reshaping.weighted(trial, weights), reshaping.weighted(final, weights)
 
@@ -91,7 +91,7 @@ class Spaces:
         problem, rows = self._problem, self._pool_rows
         labels = problem.labels[rows]
         weights = problem.importance(rows)[labels] ** BALANCE
-        effort = next(effort for most, effort in EFFORTS if len(self._rows) <= most)
+        quick, full = next(efforts for most, *efforts in EFFORTS if len(self._rows) <= most)
 
         def close(these: np.ndarray, those: np.ndarray) -> np.ndarray:
             return problem.separation.close(rows[these], rows[those])
@@ -100,5 +100,5 @@ class Spaces:
             labels.astype(np.min_scalar_type(problem.classes)),
             (weights / weights.mean()).astype(np.float32),
             None if problem.separation.units is None else close,
-            effort,
+            quick if self._quick else full,
         )
