@@ -257,6 +257,7 @@ def test_a_stray_cell_far_away_is_refused_before_it_fills_memory(tmp_path):
 def test_files_that_are_not_tables(tmp_path):
     (tmp_path / "cut.gz").write_bytes(gzip.compress(TEXT.encode())[:-12])
     (tmp_path / "bad.jsonl").write_text('{"a": 1}\n{"a": }\n')
+    (tmp_path / "pasted.json").write_text('```json\n[{"a": 1}]\n```\n')
     (tmp_path / "picture.png").write_bytes(b"\x89PNG\r\n\x1a\n" + bytes(range(256)))
     files.write_model(tmp_path / "m.kin", {}, {})
     with zipfile.ZipFile(tmp_path / "t.zip", "w") as archive:
@@ -264,6 +265,7 @@ def test_files_that_are_not_tables(tmp_path):
     for name, message in {
         "cut.gz": "cut short",
         "bad.jsonl": "Line 2",
+        "pasted.json": "Remove the lines around it",
         "picture.png": "could not be decoded",
         "m.kin": "is a model",
         "t.zip": "zip archive",

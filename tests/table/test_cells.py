@@ -236,3 +236,18 @@ def test_labels(cells, classes, codes):
 def test_known_labels_keep_their_codes(known, cells, classes, codes):
     labels = read_labels(as_column(cells), known=np.array(known))
     assert (labels.classes.tolist(), labels.codes.tolist()) == (classes, codes)
+
+
+@pytest.mark.parametrize("odd", ["", "2023-02-29", "2024-01-01 24:00:00", "0001-01-01 00:00:00.1"])
+def test_many_iso_dates_read_as_each_would(odd):
+    moments = np.random.default_rng(0).integers(-8e15, 7e15, 300).astype("M8[us]")
+    texts = [
+        odd,
+        *(
+            text
+            for unit in ("D", "s", "us")
+            for text in moments.astype(f"M8[{unit}]").astype(str).tolist()
+        ),
+    ]
+    expected = [parse_date(text) or (np.nan, np.nan) for text in texts]
+    np.testing.assert_array_equal(parse_dates(texts), expected)

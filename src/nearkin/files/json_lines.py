@@ -130,6 +130,10 @@ def _flat(record: Any, number: int, named: bool, source: str) -> dict[str, Any]:
     if not isinstance(record, dict if named else list):
         raise InputError(f"Record {number} of {source} is not of the same form as the others.")
     if not named:
+        if record and all(isinstance(inner, dict) for inner in record):
+            raise InputError(
+                f"Line {number} of {source} is a whole list of records. Remove the lines around it."
+            )
         check_size(1, len(record), source)
         record = dict(zip(default_names(len(record)), record, strict=True))
     if _SCALARS.issuperset(map(type, record.values())):

@@ -33,6 +33,8 @@ def pandas_column(name: str, series: Any) -> Column:
     if series.dtype.kind in "iuf" and not (series.abs() >= EXACT_WHOLES).any():
         return Column(name, series.to_numpy(float, na_value=np.nan))
     codes, values = series.factorize()
+    if isinstance(series.dtype, np.dtype) and series.dtype.kind == "M":  # Timestamps are slow
+        values = values.to_numpy().astype("M8[us]")
     # A gap has the code -1, which picks the None at the end.
     column = as_column([*values.tolist(), *[None] * bool((codes < 0).any())], name).take(codes)
     return replace(column, coded=series.dtype == "category" and not series.dtype.ordered)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import cache
 from itertools import chain
@@ -27,6 +28,10 @@ _MONTHS = {
     for length in (3, 4, 9)
 }
 _ISO = re.compile(r"\d{4}-\d\d-\d\d")
+# Lines of ISO dates in years whose microseconds a float holds exactly, so that NumPy agrees.
+_ISO_LINES = re.compile(
+    r"(?:(?:(?:1[7-9]|2[01])\d\d-\d\d-\d\d(?:[ T]\d\d:\d\d:\d\d(?:\.\d{1,6})?)?)?\n)*+", re.ASCII
+)
 _TIME = re.compile(
     r"(?:^|,? |t)(\d{1,3}):(\d\d)(?::(\d\d(?:[.,]\d+)?))? ?(?:([ap])\.?m)?"
     r" ?(?:z|utc|gmt)?(?:([-+])(\d\d):?(\d\d)?)?$"
@@ -59,6 +64,11 @@ def parse_date(text: str) -> Date | None:
 
 def parse_dates(texts: Sequence[str]) -> np.ndarray:
     """`parse_date` of each text, in an array of shape (texts, 2), with NaN for None."""
+    if _ISO_LINES.fullmatch("\n".join([*texts, ""])):
+        with suppress(ValueError):  # a day that its month lacks
+            days = (np.array(texts, "M8[us]") - np.datetime64(_EPOCH)) / np.timedelta64(_DAY)
+            return np.column_stack([days, days])
+
     # A million moments fall on a few thousand days and at most 86,400 seconds.
     day_of, time_of = cache(_day_alone), cache(_time_alone)
 

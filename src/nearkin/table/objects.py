@@ -1,7 +1,7 @@
 """Tables from Python's own objects: arrays, lists and dicts."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from datetime import timedelta
+from datetime import date, datetime, timedelta
 from numbers import Number
 from typing import Any
 
@@ -143,6 +143,8 @@ def _from_cells(name: str, cells: Sequence[Any]) -> Column:
     types = set(map(type, cells))
     if types <= {str}:
         return Column.of_texts(name, cells)
+    if types <= {date, datetime, type(None)} and types != {type(None)}:
+        return Column.of_texts(name, [str(cell or "") for cell in cells])
     if types <= {bool, np.bool_}:
         return Column(name, np.array(cells, bool))
     if any(issubclass(kind, timedelta) for kind in types):
