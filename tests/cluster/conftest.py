@@ -25,6 +25,6 @@ def client(cluster):
 def small_parts(monkeypatch, tmp_path):
     """Sizes at which a few thousand rows are a large model."""
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-    monkeypatch.setattr(shards, "SHARD_CELLS", 3000)
+    monkeypatch.setattr(shards.stored, "SHARD_CELLS", 3000)
     monkeypatch.setattr(sources, "PART_CELLS", 8000)
     monkeypatch.setattr(building, "SAMPLE_ROWS", 500)

@@ -25,8 +25,8 @@ def _map_everything(monkeypatch):
     ("values", "shard_rows"), [(2, 300), (4, 5), (4, 200), (9, 30), (10**6, 30)]
 )
 def test_answers_keep_the_rules(tmp_path, monkeypatch, ties, weights, values, shard_rows):
-    monkeypatch.setattr(shards, "SHARD_CELLS", 3 * shard_rows)
-    monkeypatch.setattr(shards, "BATCH_CANDIDATES", 8 * 15)
+    monkeypatch.setattr(shards.stored, "SHARD_CELLS", 3 * shard_rows)
+    monkeypatch.setattr(shards.stored, "BATCH_CANDIDATES", 8 * 15)
     rng = np.random.default_rng(values)
     X, y = rng.integers(0, values, (700, 3)), rng.integers(0, 3, 700)
     X[300:] = X[300:][X[300:, 0].argsort()]  # some shards are alike, and some are not
@@ -59,7 +59,7 @@ def test_a_list_keeps_its_order_beside_many_tied_labels(tmp_path):
 
 
 def test_a_gap_in_a_mapped_array_is_refused_at_fit(tmp_path, monkeypatch):
-    monkeypatch.setattr(shards, "SHARD_CELLS", 10)
+    monkeypatch.setattr(shards.stored, "SHARD_CELLS", 10)
     X = np.zeros((30, 1))
     X[23] = np.nan
     with pytest.raises(InputError, match=r"rows from 20 on.*NaN, first at row 3"):

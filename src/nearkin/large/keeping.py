@@ -15,7 +15,7 @@ from nearkin.errors import InputError
 from nearkin.large.memory import memory_limit
 from nearkin.model import Examples
 from nearkin.search.ragged import spans
-from nearkin.shards import Stored, disk_shards
+from nearkin.shards.stored import Stored, disk_shards
 
 # A worker keeps its shards, so they can be larger than those that are read for each search.
 WORKER_SHARD_CELLS = 1 << 24
