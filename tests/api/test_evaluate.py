@@ -70,6 +70,12 @@ def test_a_test_table_scores_the_model_that_fit_gives():
     assert result.score.accuracy == pytest.approx(np.mean(guesses == truth))
     assert "4 test rows cannot be right" in result.notes[0]
     assert "identical to an example: 1" in result.notes[1]
+    assert f"is {np.delete(guesses == truth, 4).mean():.1%}." in result.notes[1]
+
+
+def test_a_row_outside_the_holdout_is_told_which_are_in_it():
+    with pytest.raises(nearkin.InputError, match="which has rows 27, 28 and 29"):
+        evaluate(*blobs(30), holdout="last:3", row=5, k=1)
 
 
 def test_the_published_optdigits_table(shared_data):

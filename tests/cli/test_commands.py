@@ -167,6 +167,7 @@ def test_control_characters_do_not_reach_the_terminal(nearkin, fruit, monkeypatc
         ("fit fruit.csv", "--label. The columns of fruit.csv are 'length'"),
         ("fit fruit.csv --label knid", "Did you mean 'kind'?"),
         ("fit friut.csv --label kind", "Did you mean 'fruit.csv'?"),
+        ("add fruit.kin fruit.csv -o -", "saved as a file"),
         ("fit example:cat --label kind", "example:robot"),
         ("fit fruit.csv --label kind -o fruit.csv", "overwrite an input"),
         ("fit fruit.csv --label kind -o short.csv", "not a model"),

@@ -101,12 +101,13 @@ def test_a_file_redirected_in_is_not_overwritten(fruit):
         assert b"overwrite an input" in run("predict fruit.kin -o fruit.csv", stdin=data).stderr
 
 
-def test_ctrl_c_keeps_what_a_sensor_gave(fruit):
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM])
+def test_ctrl_c_keeps_what_a_sensor_gave(fruit, ending):
     with started("predict fruit.kin -o out.csv") as process:
         process.stdin.write(b"4,50,green\n")
         wait_for_partial_output()
         time.sleep(0.2)
-        process.send_signal(signal.SIGINT)
+        process.send_signal(ending)
         process.wait(PATIENCE)
     assert "4,50,green,fig" in Path("out.csv").read_text()
 

@@ -7,7 +7,7 @@ import pytest
 
 import nearkin
 from nearkin import InputError
-from nearkin.export import c_source, python_source
+from nearkin.export import c_syntax, python_source
 from tests.export.running import C99, CPP, assert_agree, expected, imported, in_c, in_python, run
 from tests.export.tables import PLAIN
 
@@ -55,8 +55,8 @@ def test_c_gives_back_each_label_and_any_text(awkward, tmp_path):
     model, _ = awkward
     model.export("c", tmp_path / "odd.h")
     writes = "".join(
-        f"{c_source.comment(word)} fwrite({literal}, 1, sizeof {literal}, stdout);\n"
-        for word, literal in zip(AWKWARD, map(c_source.text, AWKWARD), strict=True)
+        f"{c_syntax.comment(word)} fwrite({literal}, 1, sizeof {literal}, stdout);\n"
+        for word, literal in zip(AWKWARD, map(c_syntax.text, AWKWARD), strict=True)
     )
     (tmp_path / "main.c").write_text(
         '#include <stdio.h>\n#include "odd.h"\n#include "odd.h"\nint main(void) {\n'

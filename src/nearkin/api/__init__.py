@@ -2,7 +2,8 @@
 
 from nearkin.api.answers import Answers
 from nearkin.api.audit import Audit, audit
-from nearkin.api.evaluation import Evaluation, evaluate
+from nearkin.api.evaluating import evaluate
+from nearkin.api.evaluation import Evaluation
 from nearkin.api.explanation import Explanation
 from nearkin.api.fitting import fit, load
 from nearkin.api.model import Added, Model

@@ -13,7 +13,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "add sweets.kin more_sweets.csv",
         "add sweets.kin more_sweets.csv -o bigger.kin",
     )
-    parser.add_argument("model", metavar="MODEL", help="a model that `nearkin fit` saved")
+    shared.add_model(parser)
     parser.add_argument(
         "rows", metavar="MORE", help=f"labelled rows, new labels too: {shared.FORMATS}"
     )

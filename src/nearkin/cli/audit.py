@@ -16,7 +16,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "audit sweets.xlsx --label type --fix --relabel -o clean.xlsx",
     )
     shared.add_examples(parser)
-    add_other_tables(parser)
+    shared.add_other_tables(parser)
     add = parser.add_argument
     add(
         "--fix",
@@ -28,12 +28,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
     shared.add_json(parser)
     shared.add_settings(parser)
     shared.add_reading(parser)
-
-
-def add_other_tables(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add("--test", metavar="FILE", help="find rows that this test file shares with DATA")
-    add("--new", metavar="FILE", help="find rows of this file that are unlike every example")
 
 
 def run(options: argparse.Namespace) -> None:

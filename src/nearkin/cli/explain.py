@@ -13,7 +13,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "explain sweets.kin new.csv --row 7",
         "explain robot.kin example:robot --row 4 --json",
     )
-    parser.add_argument("model", metavar="MODEL", help="a model that `nearkin fit` saved")
+    shared.add_model(parser)
     parser.add_argument("rows", metavar="NEW", help=shared.FORMATS)
     parser.add_argument(
         "--row",

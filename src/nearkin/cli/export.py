@@ -16,7 +16,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "export robot.kin --to python -o robot_model.py",
         "export sweets.kin --to c -o sweets.h",
     )
-    parser.add_argument("model", metavar="MODEL", help="a model that `nearkin fit` saved")
+    shared.add_model(parser)
     parser.add_argument(
         "--to",
         type=str.lower,

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from nearkin.cli import options as shared
 from nearkin.cli.output import as_typed, note, show
+from nearkin.cli.values import count
 from nearkin.errors import InputError
 
 
@@ -26,7 +27,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--keep",
-        type=shared.count,
+        type=count,
         metavar="N",
         help="condense the examples to at most N, for a small device, and say what that costs",
     )
@@ -49,8 +50,6 @@ def run(options: argparse.Namespace) -> None:
     from nearkin.files.model_file import check_replaceable
 
     output = options.output or _default_output(options.data)
-    if output == "-":
-        raise InputError("A model is saved as a file. Give -o a name, such as model.kin.")
     files.refuse_overwrite(output, options.data)
     check_replaceable(output)
     if not options.output:
@@ -58,8 +57,8 @@ def run(options: argparse.Namespace) -> None:
 
     parts = large_parquet(options.data, options.label, shared.hints(options), options.on_disk)
     table = shared.read_examples(options, parts.head if parts else None)
-    keep = {"keep": options.keep} if options.keep else {}
-    model = api.fit(parts or table, label=options.label, **shared.settings(options, table), **keep)
+    settings = shared.settings(options, table)
+    model = api.fit(parts or table, label=options.label, keep=options.keep, **settings)
     exists = Path(output).is_file()
     with files.locked(output) if exists else nullcontext():
         model.save(output)

@@ -1,14 +1,13 @@
 """`nearkin lab`: open the interactive guide, or export it as a static site."""
 
 import argparse
-import sys
 import threading
 import webbrowser
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from nearkin.cli.terminal import printable
+from nearkin.cli.output import note
 from nearkin.errors import InputError
 
 # A browser keeps learners' work by address, so the port must be the same from day to day.
@@ -29,17 +28,13 @@ def run(options: argparse.Namespace) -> None:
 
     if options.export:
         check_destination(options.export)
-    files = site_files(third_party(_note))
+    files = site_files(third_party(note))
     if options.export:
         export(files, options.export)
         megabytes = sum(map(len, files.values())) / 1e6
-        _note(f"Wrote the lab to {options.export} ({megabytes:.0f} MB). Put it on any web host.")
+        note(f"Wrote the lab to {options.export} ({megabytes:.0f} MB). Put it on any web host.")
     else:
         _serve(files, options)
-
-
-def _note(message: str) -> None:
-    print(printable(message), file=sys.stderr, flush=True)
 
 
 def _serve(files: Mapping[str, bytes], options: argparse.Namespace) -> None:
@@ -51,10 +46,10 @@ def _serve(files: Mapping[str, bytes], options: argparse.Namespace) -> None:
         if options.port is not None:
             raise InputError(f"cannot use port {options.port} ({error}); try --port 0") from None
         server = LabServer(files, 0)
-        _note(f"Port {USUAL_PORT} is in use. Work saved there will not show at this new address.")
+        note(f"Port {USUAL_PORT} is in use. Work saved there will not show at this new address.")
     with server, suppress(KeyboardInterrupt):
         print(server.url, flush=True)
-        _note("The lab is open at that address, on this computer only. Press Ctrl-C to close it.")
+        note("The lab is open at that address, on this computer only. Press Ctrl-C to close it.")
         if not options.no_browser:
             # Opening can block until the browser closes, and the browser needs the server.
             threading.Thread(target=webbrowser.open, args=(server.url,), daemon=True).start()

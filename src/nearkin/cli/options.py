@@ -1,10 +1,10 @@
 """Options that several commands share, and how they become arguments of nearkin's functions."""
 
 import argparse
-import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+from nearkin.cli.values import count, number, share, whole_numbers
 from nearkin.errors import InputError
 
 if TYPE_CHECKING:
@@ -29,6 +29,16 @@ def add_examples(parser: argparse.ArgumentParser) -> None:
         metavar="COLUMN",
         help="the column to predict: its name or, with no header, its place (1, 2, ... or last)",
     )
+
+
+def add_model(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL", help="a model that `nearkin fit` saved")
+
+
+def add_other_tables(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--test", metavar="FILE", help="find rows that this test file shares with DATA")
+    add("--new", metavar="FILE", help="find rows of this file that are unlike every example")
 
 
 def add_json(parser: argparse.ArgumentParser, what: str = "print the result as JSON") -> None:
@@ -69,7 +79,7 @@ def add_reading(parser: argparse.ArgumentParser) -> None:
     add("--encoding", metavar="NAME", help="such as utf-8, cp1251 or shift_jis")
 
 
-def add_columns(parser: argparse.ArgumentParser) -> None:
+def _add_columns(parser: argparse.ArgumentParser) -> None:
     """Which columns count, and which rows belong together."""
     add = parser.add_argument_group("columns and rows").add_argument
     for name, purpose in (
@@ -88,13 +98,13 @@ def add_columns(parser: argparse.ArgumentParser) -> None:
 
 def add_settings(parser: argparse.ArgumentParser, *, several_k: bool = False) -> None:
     """The options that `settings` collects."""
-    add_columns(parser)
+    _add_columns(parser)
     add = parser.add_argument_group("settings (chosen for you unless given)").add_argument
     if several_k:
         add(
             "--k",
             "-k",
-            type=_whole_numbers,
+            type=whole_numbers,
             metavar="1,3,5",
             help="score each of these (1-11 is a range); whatever else is not given is then the "
             "textbook's: unscaled, Euclidean, equal votes",
@@ -113,7 +123,7 @@ def add_settings(parser: argparse.ArgumentParser, *, several_k: bool = False) ->
         metavar="NAME",
         help="euclidean, manhattan, chebyshev, minkowski, cosine or learnt",
     )
-    add("--p", type=_number, metavar="POWER", help="the power of the minkowski metric")
+    add("--p", type=number, metavar="POWER", help="the power of the minkowski metric")
     add("--feature-weights", metavar="HOW", help="equal, learnt, or COLUMN=WEIGHT,...")
     add(
         "--cap",
@@ -141,7 +151,7 @@ def add_settings(parser: argparse.ArgumentParser, *, several_k: bool = False) ->
     )
     group.add_argument(
         "--max-distance",
-        type=_number,
+        type=number,
         metavar="D",
         help="answer unsure when the nearest example is farther than this",
     )
@@ -205,39 +215,3 @@ def _word_number_or_pairs(text: str, option: str) -> str | float | dict[str, flo
         return {name.strip(): float(value) for name, _, value in pairs}
     except ValueError:
         raise InputError(f"Write {option} as NAME=NUMBER,NAME=NUMBER, not {text!r}.") from None
-
-
-def count(text: str) -> int:
-    """An option's value that is a whole number from 1."""
-    if not (text.strip().isdecimal() and len(text) < 19 and int(text) > 0):
-        raise argparse.ArgumentTypeError(f"expected a whole number from 1, not {text!r}")
-    return int(text)
-
-
-def share(text: str) -> float:
-    """An option's value written as 0.9 or 90%."""
-    value = _number(text[:-1]) / 100 if text.endswith("%") else _number(text)
-    if not 0 <= value < 1:
-        raise argparse.ArgumentTypeError(f"expected a share such as 0.05 or 5%, not {text!r}")
-    return value
-
-
-def _number(text: str) -> float:
-    try:
-        value = float(text)
-    except ValueError:
-        value = math.nan
-    if math.isnan(value):
-        raise argparse.ArgumentTypeError(f"expected a number, not {text!r}")
-    return value
-
-
-def _whole_numbers(text: str) -> list[int]:
-    numbers: list[int] = []
-    for part in text.replace(",", " ").split() or [text]:
-        low, dash, high = part.partition("-")
-        span = range(count(low), count(high) + 1) if low and dash else [count(part)]
-        if not 0 < len(span) <= 1000:
-            raise argparse.ArgumentTypeError(f"expected a rising range of up to 1,000, not {part}")
-        numbers += span
-    return list(dict.fromkeys(numbers))

@@ -1,14 +1,17 @@
 """nearkin predict: an answer for each new row, batch by batch."""
 
 import argparse
+import signal
 import sys
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from nearkin.cli import options as shared
 from nearkin.cli.output import note
 from nearkin.cli.terminal import printable
+from nearkin.cli.values import share
 from nearkin.errors import InputError
 
 if TYPE_CHECKING:
@@ -29,7 +32,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "predict sweets.kin new.xlsx -o answers.xlsx --sets 0.9",
         "predict robot.kin < /dev/ttyACM0",
     )
-    parser.add_argument("model", metavar="MODEL", help="a model that `nearkin fit` saved")
+    shared.add_model(parser)
     parser.add_argument(
         "rows",
         metavar="NEW",
@@ -45,7 +48,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--sets",
-        type=shared.share,
+        type=share,
         metavar="SHARE",
         help="add the set of labels that holds the right one this often, such as 0.9",
     )
@@ -66,7 +69,10 @@ def run(options: argparse.Namespace) -> None:
         note(f"Waiting for rows, one a line: {', '.join(job.model.columns)}. Ctrl-C ends.")
     to_file = options.output not in (None, "-")
     screen = _Screen() if sys.stdout.isatty() else None
-    with files.table_writer(options.output, json=options.json, stream=screen) as writer:
+    with (
+        _killed_gently(),
+        files.table_writer(options.output, json=options.json, stream=screen) as writer,
+    ):
         try:
             for (table, written, _), answers in job.answered():
                 writer.write(job.columns(table, answers), written)
@@ -78,6 +84,16 @@ def run(options: argparse.Namespace) -> None:
         note(f"Wrote {options.output}: {job.summary()}.")
     if job.skipped:
         raise InputError(f"Skipped {job.skipped:,} of the rows, which could not be read.")
+
+
+@contextmanager
+def _killed_gently() -> Iterator[None]:
+    """`timeout` and service managers end a sensor's stream with SIGTERM, which acts as Ctrl-C."""
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
 
 
 class _Screen:

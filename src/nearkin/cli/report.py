@@ -4,7 +4,6 @@ import argparse
 from pathlib import Path
 
 from nearkin.cli import options as shared
-from nearkin.cli.audit import add_other_tables
 from nearkin.cli.output import note
 from nearkin.errors import InputError
 
@@ -25,7 +24,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar=("ACROSS", "UP"),
         help="the two columns on which to draw the decision regions (default: the clearest view)",
     )
-    add_other_tables(parser)
+    shared.add_other_tables(parser)
     shared.add_settings(parser)
     shared.add_reading(parser)
 

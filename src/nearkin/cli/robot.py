@@ -3,7 +3,6 @@
 import argparse
 import dataclasses
 import json
-import math
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,7 +11,8 @@ from pathlib import Path
 
 from nearkin import robot
 from nearkin.cli import MISTAKE
-from nearkin.cli.terminal import printable
+from nearkin.cli.output import note
+from nearkin.cli.values import amount
 from nearkin.errors import InputError
 from nearkin.lessons import LESSONS, Lesson
 
@@ -31,15 +31,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--recording", type=Path, metavar="RUN.json", help="save all that happened")
     add("--scene", help=f"a JSON file, or one of: {', '.join(robot.SCENES)}")
     add("--start", type=_pose, metavar="X,Y[,HEADING]", help="the starting place on the mat")
-    add("--noise", type=_amount, default=0, metavar="CM", help="spread of each depth reading")
-    add("--drift", type=_amount, default=0, metavar="DEGREES", help="typical veer in a metre")
+    add("--noise", type=amount, default=0, metavar="CM", help="spread of each depth reading")
+    add("--drift", type=amount, default=0, metavar="DEGREES", help="typical veer in a metre")
     add("--seed", type=int, default=0, help="chooses the noise and the drift (default: 0)")
     for flag, seconds, kind in [
         ("--time-limit", limits.simulated_seconds, "simulated"),
         ("--real-time-limit", limits.real_seconds, "real"),
     ]:
         explanation = f"stop after this much {kind} time (default: {seconds:g})"
-        add(flag, type=_amount, default=seconds, metavar="SECONDS", help=explanation)
+        add(flag, type=amount, default=seconds, metavar="SECONDS", help=explanation)
 
     lessons = actions.add_parser("lessons", help="list the lessons, or show or copy one")
     lessons.set_defaults(action=_lessons)
@@ -59,15 +59,6 @@ def run(options: argparse.Namespace) -> int:
     return options.action(options)
 
 
-def _amount(text: str) -> float:
-    try:
-        if 0 <= float(text) < math.inf:
-            return float(text)
-    except ValueError:
-        pass
-    raise argparse.ArgumentTypeError(f"give a number from 0 up, not {text!r}")
-
-
 def _pose(text: str) -> robot.Pose:
     try:
         return robot.Pose(*map(float, text.split(",")))
@@ -85,8 +76,8 @@ def _lessons(options: argparse.Namespace) -> int:
     if options.name is None and options.copy is None:
         for name, lesson in LESSONS.items():
             print(f"{name:<12} {lesson.title:<26} {lesson.summary}")
-        print("\nRun one:  nearkin robot run nearest --picture run.png", file=sys.stderr)
-        print("Edit one: nearkin robot lessons nearest --copy", file=sys.stderr)
+        note("\nRun one:  nearkin robot run nearest --picture run.png")
+        note("Edit one: nearkin robot lessons nearest --copy")
         return 0
     if options.name is None:
         raise InputError("name the lesson first, as in: nearkin robot lessons nearest --copy")
@@ -99,7 +90,7 @@ def _lessons(options: argparse.Namespace) -> int:
         raise InputError(f"{path} is already there; give --copy a new name")
     path.write_text(lesson.source, encoding="utf-8")
     scene = "" if lesson.scene_name == "standard" else f" --scene {lesson.scene_name}"
-    print(printable(f"Edit {path}, then: nearkin robot run {path}{scene}"), file=sys.stderr)
+    note(f"Edit {path}, then: nearkin robot run {path}{scene}")
     return 0
 
 
@@ -122,12 +113,11 @@ def _run_program(options: argparse.Namespace) -> int:
             limits=robot.Limits(options.time_limit, options.real_time_limit),
             echo=sys.stdout,
         )
-    sys.stdout.flush()
     if recording.bumps:
         when, count = recording.bumps[0][0], len(recording.bumps)
-        print(f"Bumps: {count}, the first after {when:.1f} s.", file=sys.stderr)
+        note(f"Bumps: {count}, the first after {when:.1f} s.")
     if recording.failure:
-        print(printable(recording.failure.report, lines=True), file=sys.stderr)
+        note(recording.failure.report)
     if any(outputs):
         _save(recording, *outputs)
     if recording.failure and recording.failure.interrupted:

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from nearkin import files
 from nearkin.errors import InputError
-from nearkin.export.c_source import c_source, checked_name, name_from
+from nearkin.export.c_source import c_source
+from nearkin.export.c_syntax import checked_name, name_from
 from nearkin.export.python_source import python_source
 from nearkin.export.recipe import Recipe
 from nearkin.export.rendering import SIGNATURE

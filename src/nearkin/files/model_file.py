@@ -19,7 +19,7 @@ from numpy.lib import format as npy
 from nearkin import __version__
 from nearkin.errors import InputError
 from nearkin.files.safety import Name, atomic, check_writable
-from nearkin.files.source import open_binary
+from nearkin.files.source import STANDARD_INPUT, open_binary
 
 FORMAT = "nearkin model"
 VERSION = 1
@@ -48,6 +48,8 @@ def starts_like_a_model(data: bytes) -> bool:
 
 def check_replaceable(name: Name) -> None:
     """A model may replace a model, but nothing else that has content."""
+    if name == STANDARD_INPUT:
+        raise InputError("A model is saved as a file. Give it a name, such as model.kin.")
     check_writable(name)
     path = Path(name).expanduser()
     if path.is_file():

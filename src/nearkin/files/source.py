@@ -97,7 +97,7 @@ class Source:
                     block = self._arrived() if self.live else self._stream.read(BLOCK_BYTES)
                 self.ended = self.ended or (not self.live and len(block) < BLOCK_BYTES)
                 read += len(block)
-                if self.whole and max(read, self._size or 0) > MAX_BYTES:
+                if (self.whole or self.one_list) and max(read, self._size or 0) > MAX_BYTES:
                     raise InputError(
                         f"{self.name} holds more than {MAX_BYTES >> 30} GB, the limit for a table "
                         "held in memory. Use a sample of its rows."
