@@ -31,7 +31,12 @@ def parquet(tmp_path):
 
 @pytest.mark.parametrize(
     "options",
-    [{}, {"k": 9, "ties": "first", "class_weight": "balanced"}, {"k": 4, "weights": "distance"}],
+    [
+        {},
+        {"metric": "learnt"},
+        {"k": 9, "ties": "first", "class_weight": "balanced"},
+        {"k": 4, "weights": "distance"},
+    ],
 )
 def test_the_saved_model_answers_alike_in_memory(parquet, tmp_path, options):
     model = nearkin.fit(parquet, label="kind", on_disk=True, **options)

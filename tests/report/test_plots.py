@@ -2,6 +2,7 @@ import io
 
 import numpy as np
 import pytest
+from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 
 import nearkin
@@ -99,3 +100,32 @@ def test_the_hardest_row_is_the_mislabelled_one():
 
 def test_no_two_of_26_labels_look_alike():
     assert len({(style.colour(label), style.marker(label)) for label in range(26)}) == 26
+
+
+def test_of_many_labels_no_mistake_is_lost_and_no_colour_has_two_meanings(ax):
+    model = nearkin.fit(*blobs(600, 2, 60), k=3, **TEXTBOOK)
+    names, counts, _ = measures.confusion(model.score)
+    assert (counts.shape, names[-1]) == ((30, 31), "(others)")
+    assert (counts.sum(axis=1) == 10).all()
+    *named, rest = report.plot_regions(model, ax).get_legend().get_texts()
+    assert rest.get_text() == f"{60 - len(named)} others"
+    grey = [d for d in ax.collections if (d.get_facecolor() == to_rgba(style.PALE)).all()]
+    assert sum(len(dots.get_offsets()) for dots in grey) == 600 - 10 * len(named)
+
+
+def test_dots_on_one_spot_do_not_hide_each_other(ax):
+    X, y = blobs(200, 2, apart=3)
+    report.plot_regions(nearkin.fit(X > 0, y, k=5, **TEXTBOOK), ax)
+    assert len(np.unique(np.vstack([dots.get_offsets() for dots in ax.collections]), axis=0)) == 200
+
+
+def test_copies_do_not_flatter_the_map():
+    X, y = blobs(100, apart=1)
+    shown = regions(nearkin.fit(X.repeat(10, axis=0), y.repeat(10), k=5, **TEXTBOOK).fitted)
+    assert len(shown.points) == 100
+    assert shown.accuracy < 0.8
+
+
+def test_huge_unscaled_numbers_can_be_mapped():
+    X, y = blobs(90)
+    assert regions(nearkin.fit(X * 1e200, y, k=5, **TEXTBOOK).fitted).accuracy > 0.9

@@ -15,6 +15,7 @@ from nearkin.large.memory import Spool
 from nearkin.large.screening import possible_rows
 from nearkin.model import Fitted
 from nearkin.model.fitted import Guesses
+from nearkin.model.wording import copies_note
 from nearkin.search import Index, Metric, Neighbours
 from nearkin.shards import Arrays, Question, Shard, Stored
 from nearkin.table import Column, Table
@@ -124,10 +125,8 @@ class Sharded(Fitted):
         )
         if table.path:
             known = sum(self.keeper.each(_among, new.cells))
-            if again := np.count_nonzero(known):
-                notes += (
-                    f"Rows identical to an earlier example: {again:,}. Each copy casts a vote.",
-                )
+            if again := int(np.count_nonzero(known)):
+                notes += (copies_note(again),)
         keeper = OnDisk(examples, only_new.transform.width, folder, self.keeper.may_load)
         return Sharded.of(only_new, keeper, examples=examples), notes
 
@@ -150,7 +149,7 @@ class Sharded(Fitted):
 
 def _fields(fitted: Fitted, **changes: Any) -> dict[str, Any]:
     own = {each.name: getattr(fitted, each.name) for each in fields(Fitted)}
-    return {**own, "problem": None, **changes}
+    return {**own, "problem": None, "crossing": None, **changes}
 
 
 def _spooled(folder: Any, *parts: np.ndarray) -> np.ndarray:

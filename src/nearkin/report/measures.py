@@ -10,10 +10,12 @@ from nearkin.model.fitting import Scorer
 from nearkin.model.trials import tallies_of_examples
 from nearkin.search import Neighbours
 from nearkin.validation.problem import Problem
+from nearkin.validation.repeats import kinds_of_row
 from nearkin.validation.score import Tally
 
 KS = (1, 2, 3, 5, 7, 10, 15, 20, 30, 50, 100, 200, 500)
 MOST_LABELS, MOST_COLUMNS = 30, 16
+OTHERS = "(others)"
 HARDEST, HARD_CANDIDATES, HARD_NEIGHBOURS, HARD_COLUMNS = 6, 10_000, 5, 7
 
 
@@ -60,7 +62,7 @@ def score_against_k(fitted: Fitted) -> dict[int, Tally]:
     problem, own = fresh_problem(fitted), fitted.settings.k
     most = min(max(50, 3 * own), len(problem.labels) - 1)
     ks = sorted({own, *(k for k in KS if k <= most and not 0.8 < k / own < 1.25)})
-    tallies = tallies_of_examples(Scorer(problem), fitted.examples.classes, ks)
+    tallies = tallies_of_examples(Scorer(problem, fitted.crossing), fitted.examples.classes, ks)
     # Each fold was scored at the k that it chose, so the headline need not lie on this curve.
     return dict(zip(ks, tallies, strict=True))
 
@@ -74,24 +76,28 @@ def shown_labels(tally: Tally) -> np.ndarray:
 
 
 def confusion(tally: Tally) -> tuple[list[str], np.ndarray, np.ndarray]:
-    """The shown labels, their counts by guess, and how deep to shade each count, from 0 to 1."""
+    """The answers, each shown label's count of them, and how deep to shade each count (0 to 1).
+
+    The answers are the shown labels and then, if there are others, one for them all.
+    """
     labels = shown_labels(tally)
-    places = np.full(len(tally.labels), -1)
-    places[labels] = np.arange(len(labels))
+    size, partial = len(labels), len(labels) < len(tally.labels)
+    places = np.full(len(tally.labels), size)
+    places[labels] = np.arange(size)
     truth, guesses, counts = tally.outcomes.T
-    inside = (places[truth] >= 0) & (places[guesses] >= 0)
-    table = np.zeros((len(labels), len(labels)), np.intp)
-    table[places[truth[inside]], places[guesses[inside]]] = counts[inside]
-    shares = table / np.maximum(np.bincount(truth, counts, len(places))[labels, None], 1)
+    table = np.zeros((size + 1, size + 1), np.intp)
+    np.add.at(table, (places[truth], places[guesses]), counts)
+    table = table[:size, : size + partial]
+    shares = table / np.maximum(table.sum(axis=1, keepdims=True), 1)
     # Mistakes are mostly a small share, which a straight scale would leave invisible.
-    depths = np.where(np.eye(len(labels), dtype=bool), shares, np.sqrt(shares))
-    return [str(label) for label in tally.labels[labels].tolist()], table, depths
+    depths = np.where(np.eye(*table.shape, dtype=bool), shares, np.sqrt(shares))
+    return [*map(str, tally.labels[labels].tolist()), *[OTHERS] * partial], table, depths
 
 
 def recall_bars(tally: Tally) -> list[Bar]:
     """The labels' recalls, the best first; of too many labels, the worst."""
     scored: list[tuple[Any, Any]] = [pair for pair in tally.per_label.items() if pair[1].rows]
-    scored.sort(key=lambda pair: -pair[1].recall)
+    scored.sort(key=lambda pair: (-pair[1].recall, pair[1].rows))
     return [
         Bar(str(label), score.recall, f"{round(score.recall * score.rows):,} of {score.rows:,}")
         for label, score in scored[-MOST_LABELS:]
@@ -111,14 +117,19 @@ def column_bars(fitted: Fitted, weights: np.ndarray) -> list[Bar]:
     return [Bar(names[column], float(weights[column])) for column in order]
 
 
+def one_of_each(fitted: Fitted, rows: np.ndarray) -> np.ndarray:
+    """`rows`, less any with the cells and the label of an earlier one."""
+    examples = fitted.examples
+    kinds = kinds_of_row(np.column_stack([examples.cells[rows], examples.labels[rows]]))
+    return rows if kinds is None else rows[kinds == np.arange(len(rows))]
+
+
 def hardest_rows(fitted: Fitted) -> list[HardRow]:
     """Examples that get least of their own vote when left out, and have the closest rivals."""
     problem, k = fresh_problem(fitted), fitted.settings.k
     rows = problem.rows[:HARD_CANDIDATES]
     rows = rows[problem.label_counts[problem.labels[rows]] > 1]
-    if problem.separation.copies is not None:
-        keys = problem.separation.copies[rows] * np.int64(problem.classes) + problem.labels[rows]
-        rows = rows[np.unique(keys, return_index=True)[1]]
+    rows = one_of_each(fitted, rows)
     hard: list[tuple[float, float, float, int, Neighbours]] = []
     for positions, found in fitted.held_out().batches(
         rows, max(k, HARD_NEIGHBOURS), most=fitted.voters.batch_size
@@ -134,6 +145,11 @@ def hardest_rows(fitted: Fitted) -> list[HardRow]:
     return [_hard_row(fitted, row, found) for *_, row, found in hard[:HARDEST]]
 
 
+def _rounded(cell: float) -> float:
+    """To few digits, but not so few as to lose those of a large number or a time."""
+    return float(f"{cell:.{5 if abs(cell) < 100 else 12}g}")
+
+
 def _hard_row(fitted: Fitted, row: int, found: Neighbours) -> HardRow:
     examples, names = fitted.examples, label_names(fitted)
     outcome = fitted.vote(found.cut(fitted.settings.k))
@@ -145,7 +161,7 @@ def _hard_row(fitted: Fitted, row: int, found: Neighbours) -> HardRow:
 
     def line(example: int, distance: str) -> list[str]:
         cells = zip(readings, examples.cells[example, columns], strict=True)
-        values = [reading.show(float(f"{cell:.8g}")) for reading, cell in cells]
+        values = [reading.show(_rounded(cell)) for reading, cell in cells]
         number, label = examples.row_numbers[example], names[examples.labels[example]]
         return [str(number), label, distance, *values]
 

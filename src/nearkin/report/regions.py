@@ -5,9 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nearkin.auditing.blas import one_blas_thread
 from nearkin.auditing.mislabels.shapes import main_axes
 from nearkin.errors import InputError
 from nearkin.model import Fitted
+from nearkin.report.measures import one_of_each
 from nearkin.search import Index
 from nearkin.table import Reading
 from nearkin.table.names import match_names, suggestion
@@ -58,13 +60,16 @@ def regions(fitted: Fitted, columns: Sequence[str] | None = None) -> Regions:
     examples = fitted.examples
     order = shuffled(examples.cells, examples.labels)
     rows = order[np.isin(order, sample(order, examples.labels, VOTERS))]
+    # Copies would vouch for each other, and so flatter any view.
+    if fitted.problem is not None and fitted.problem.separation.copies is not None:
+        rows = one_of_each(fitted, rows)
     numbers = fitted.transform.numbers
     if columns is not None:
         chosen = _of_columns(fitted, rows, positions_of(fitted, columns))
         if chosen is None:
             raise InputError("No example has a number in both columns. Choose two others.")
     else:
-        chosen = _projected(fitted, rows)
+        chosen = _scored(fitted, _projection(fitted, rows), rows, ())
         if len(numbers) >= 2:
             pair = _best_pair(fitted, rows)
             whole = len(examples.schema.names) == 2
@@ -120,7 +125,8 @@ def _of_columns(fitted: Fitted, rows: np.ndarray, columns: tuple[int, ...]) -> _
     return _scored(fitted, points[filled], rows[filled], columns) if filled.any() else None
 
 
-def _projected(fitted: Fitted, rows: np.ndarray) -> _Map:
+@one_blas_thread()
+def _projection(fitted: Fitted, rows: np.ndarray) -> np.ndarray:
     """The two directions along which the labels differ most, for their own spread."""
     features = fitted.transform.apply(fitted.examples.cells[rows])
     labels = fitted.examples.labels[rows]
@@ -132,9 +138,7 @@ def _projected(fitted: Fitted, rows: np.ndarray) -> _Map:
         features = main_axes(np.tanh((features - features.mean(axis=0)) / features.std(axis=0) / 2))
         centres = np.zeros((len(fitted.examples.classes), features.shape[1]))
         np.add.at(centres, labels, features)
-        between = (centres / np.maximum(np.bincount(labels, minlength=len(centres)), 1)[:, None])[
-            labels
-        ]
+        between = centres[labels] / np.bincount(labels)[labels, None]
         within, total = (features - between).T @ (features - between), features.T @ features
         ridge = (0.05 + features.shape[1] / len(rows)) * np.trace(total) / len(total)
         whiten = np.linalg.inv(np.linalg.cholesky(within + ridge * np.eye(len(total))))
@@ -144,7 +148,7 @@ def _projected(fitted: Fitted, rows: np.ndarray) -> _Map:
         points[:, 0] = views[0]
         if len(views) > 1:
             points[:, 1] = views[1] if len(centres) > 2 else max(views[1:], key=_evenness)
-    return _scored(fitted, points, rows, ())
+    return points
 
 
 def _evenness(values: np.ndarray) -> float:
@@ -175,7 +179,6 @@ def _winners(
         lambda found: (vote(found, voters).winners,),
         None if places is None else places / sizes,
         k,
-        most=voters.batch_size,
     )[0]
 
 

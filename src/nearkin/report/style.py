@@ -1,13 +1,16 @@
 """Colours and shapes. Labels differ in both, so that no reader depends on telling colours apart."""
 
-INK, SOFT, LINE, GREY = "#1b2733", "#5b6773", "#e1e6eb", "#9aa5b1"
+from typing import Any
+
+INK, SOFT, LINE, GREY, PALE = "#1b2733", "#5b6773", "#e1e6eb", "#9aa5b1", "#bcc4cc"
 RIGHT, WRONG = "#0b6aa8", "#e68200"
 
 # Okabe and Ito's colours for colour-blind readers, with a darker yellow and a softer black.
 _COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#4d4d4d", "#b8a900")
 # Eight colours and seven shapes make 56 different pairs.
 _MARKERS = "o^sDvPX"
-LOOKS = len(_COLOURS) * len(_MARKERS)
+# Dollar signs in users' text are not formulas.
+LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
 
 
 def colour(label: int) -> str:

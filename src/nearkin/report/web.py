@@ -16,7 +16,8 @@ from nearkin.auditing import Finding, Subject, all_findings
 from nearkin.auditing.findings import verdict
 from nearkin.report import measures, plots, style
 from nearkin.report.layout import render
-from nearkin.report.regions import regions
+from nearkin.report.maps import draw_regions, has_piles
+from nearkin.report.regions import DOTS, regions
 
 _LOOK = {
     "svg.fonttype": "none",  # text stays text, in the reader's own fonts
@@ -47,7 +48,7 @@ def page(
             if scored
             else ""
         )
-        map_chart = _svg("map", 10, 5, lambda ax: plots.draw_regions(fitted, shown, ax))
+        map_chart = _svg("map", 10, 5, lambda ax: draw_regions(fitted, shown, ax))
     names, counts, depths = measures.confusion(score)
     mistakes = [outcome for outcome in score.outcomes.tolist() if outcome[0] != outcome[1]]
     return render(
@@ -64,7 +65,8 @@ def page(
         at_own_k=tallies.get(fitted.settings.k, score).accuracy,
         map_chart=map_chart,
         regions=shown,
-        dots=min(len(shown.points), plots.DOTS),
+        piled=has_piles(shown),
+        dots=min(len(shown.points), DOTS),
         confusion={"names": names, "counts": counts.tolist(), "depths": depths.tolist()},
         worst_mistake=max(mistakes, key=lambda outcome: outcome[2], default=None),
         recalls=measures.recall_bars(score),
@@ -84,7 +86,7 @@ def _svg(name: str, width: float, height: float, draw: Callable[[Axes], Axes]) -
         # The browser draws the letters, so it is no matter which ones Matplotlib's font lacks.
         warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
         figure = Figure((width, height), layout="constrained")
-        draw(figure.subplots())
+        draw(plots.ready(figure.subplots()))
         nothing = dict.fromkeys(("Creator", "Date", "Format", "Type"))
         figure.savefig(text, format="svg", metadata=nothing)
     return Markup(text.getvalue()[text.getvalue().index("<svg") :])
