@@ -81,11 +81,12 @@ def on_disk(folder: str) -> None:
     report("fit from Parquet, and save", *in_child(folder, fit)[:2])
     ask = "nearkin.load('model.kin', on_disk={}).predict(np.load('queries.npy')[:{}]).probabilities"
     *figures, expected = in_child(folder, ask.format(False, 1000))
-    report("1,000 queries, in memory", *figures)
-    for count in (1000, 1):
-        seconds, peak, answers = in_child(folder, ask.format(None, count), size // 4)
+    report("1,000 queries, with on_disk=False", *figures)
+    for count, cap in ((1000, 0), (1, 0), (1000, size // 4)):
+        seconds, peak, answers = in_child(folder, ask.format(None, count), cap)
         same = np.allclose(answers, expected[:count], rtol=1e-12, atol=0)
-        report(f"{count:,}, mapped, capped at {size / 4e6:.0f} MB", seconds, peak, same)
+        capped = f", capped at {cap / 1e6:.0f} MB" * bool(cap)
+        report(f"{count:,}, by default{capped}", seconds, peak, same)
 
 
 def rows_of(number: int) -> np.ndarray:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from nearkin.api.inputs import label_of, options_of, table_of
-from nearkin.api.text import Readable, grid, one_line, paragraph, sections
+from nearkin.api.text import Readable, bullets, grid, one_line, paragraph, sections
 from nearkin.auditing import Finding, Subject, all_findings
 from nearkin.auditing.findings import Details, verdict
 from nearkin.auditing.mending import Edit, mend
@@ -148,7 +148,7 @@ class Audit(Readable):
         return Fixes(edits, len(table) - len(removed), left, notes)
 
     def __str__(self) -> str:
-        head = "\n".join([paragraph(self.summary), *(paragraph(n, "- ") for n in self.notes)])
+        head = "\n".join([paragraph(self.summary), *bullets(self.notes)])
         return sections(head, *(_text(n, finding) for n, finding in enumerate(self.findings, 1)))
 
     def _repr_html_(self) -> str:

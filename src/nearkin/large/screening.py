@@ -10,7 +10,7 @@ from nearkin.search.ragged import spans
 from nearkin.search.threads import PIECE_CELLS, allowed_threads, run
 
 # With more queries than this, building an index is as quick.
-MOST_QUERIES = 256
+MOST_QUERIES = 128
 # BLAS's blend, and |x|² − 2x·q + |q|², round by far less than this share of the squares that go in.
 # Squares below the second figure may have underflowed.
 ROUNDING, SMALLEST = 1e-10, 1e-290

@@ -22,7 +22,9 @@ FEWEST_SHARD_CELLS, SHARD_CELLS = 1 << 18, 1 << 23
 # Candidates held while the shards on disk are visited. Every batch of queries reads them all.
 BATCH_CANDIDATES = 1 << 19
 # Where memory is short, it has this many bytes for each cell of a shard, and for each candidate.
-MEMORY_PER_CELL, MEMORY_PER_CANDIDATE = 250, 2_500
+MEMORY_PER_CELL, MEMORY_PER_CANDIDATE = 200, 2_000
+# From this many pairs of query and example, a search is sure to end on a compiled route.
+COMPILED_PAIRS = 5e8
 
 
 class Stored:
@@ -45,6 +47,9 @@ class Stored:
         k = checked_k(question.k, self.count, leaving_one_out=False)
         if not len(queries):
             return question.settle(0, NOBODY)
+        if len(queries) * self.count > COMPILED_PAIRS:
+            # No one shard shows that Numba will pay, and the plain route takes more memory.
+            import nearkin.search.compiled.choosing  # noqa: F401
         batches = [queries[piece] for piece in spans(len(queries), self._candidates // k)]
         steps = len(batches) * len(self.pieces)
         with progress.task("Searching", steps) as advance, progress.shown_by(progress.unseen):
