@@ -190,8 +190,9 @@ def packed(block, times):
         (lambda: packed(b"1," * 30_000 + b"1\n", 10_000), b"the limit is 20,000"),
         (lambda: packed(b"\n" * 10**7, 1000), b"no table"),
         (lambda: packed(b'a,b\n1,"', 1) + packed(b"x\n" * 10**6, 1000), b"opens a quote"),
+        (lambda: packed(b"".join(b'{"%d": 1}\n' % n for n in range(10**5)), 1), b"limit is 20,000"),
     ],
-    ids=["endless line", "too wide", "endless blank lines", "endless quote"],
+    ids=["endless line", "too wide", "endless blank lines", "endless quote", "endless keys"],
 )
 def test_past_a_limit_the_refusal_needs_little_time_or_memory(nearkin, make, message):
     Path("huge.csv.gz").write_bytes(make())

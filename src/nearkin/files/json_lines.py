@@ -17,6 +17,7 @@ from nearkin.table.names import default_names, distinct_names, match_names
 from nearkin.table.words import listed
 
 _JSON = re.compile(r'\s*(?:\{\s*["}]|\[\s*[-\d"\[{][^\n]*[\]}],?\s*\n|\[\s*[\[{])')
+_KEY = re.compile(r'"[^"]*"\s*:')
 _SUFFIXES = {".json", ".jsonl", ".ndjson"}
 _SCALARS = {str, int, float, bool, type(None)}
 # Among text, Polars makes text of other values too: a vector, a record, 1.234 (which is not 1234).
@@ -58,6 +59,9 @@ def _tables(source: Source, texts: Iterator[str], on_bad_row: OnBadRow | None) -
 
 def _plain_table(text: str, first: int, source: Source) -> Table | None:
     """By Polars, where each line is a record of values and vectors that both would read alike."""
+    # Polars would build every column of records whose keys keep changing, however many.
+    if len(set(_KEY.findall(text, 0, 100_000))) > 2 * len(_KEY.findall(text, 0, text.find("\n"))):
+        return None
     import polars as pl
 
     from nearkin.files.frames import frame_table
