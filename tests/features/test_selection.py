@@ -78,3 +78,11 @@ def test_a_lone_column_in_order_is_a_measurement():
 def test_a_table_of_ids_alone_is_refused():
     with pytest.raises(nearkin.InputError, match="'id' is an id"):
         nearkin.fit({"id": np.arange(ROWS), "kind": LABELS}, label="kind")
+
+
+@pytest.mark.parametrize("skewed", [False, True])
+def test_a_table_may_be_sorted_by_a_measurement(skewed):
+    spread = np.random.default_rng(2).normal(size=ROWS)
+    salaries = np.sort(np.rint(4_000_000 * (np.exp(spread / 2) if skewed else 1 + spread / 5)))
+    assert len(set(salaries)) == ROWS
+    assert left_out("salary", salaries) is None

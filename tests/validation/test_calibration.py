@@ -1,7 +1,13 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 import nearkin
+from nearkin.validation.held_out import HeldOut
+from nearkin.validation.problem import Choice
+from nearkin.validation.separation import Separation
+from nearkin.validation.unsure import distance_limit
 from tests.api.tables import TEXTBOOK, blobs, column
 
 EQUAL = {"k": 5, "weights": "uniform", "metric": "euclidean", "feature_weights": "equal"}
@@ -77,3 +83,13 @@ def test_sets_hold_each_label_as_often_as_asked(options):
     assert [each[0] for each in answers.sets] == answers.label.tolist()
     assert np.mean(list(map(len, answers.sets))) < 2.1
     assert answers.label.tolist() == model.predict(rows).label.tolist()
+
+
+def test_half_a_step_is_measured_by_the_chosen_metric():
+    rows = np.tile([[0.0, 0], [1, 1]], (40, 1))
+    problem = nearkin.fit(rows, np.arange(80) % 2, scale="none").fitted.problem
+    problem = replace(problem, separation=Separation(problem.labels))
+    settings, transform = problem.default
+    choice = Choice(replace(settings, metric="manhattan"), transform)
+    held_out = HeldOut(rows, problem.separation, "manhattan", 1)
+    assert distance_limit(problem, choice, held_out, 0.01) == 1

@@ -128,6 +128,11 @@ def test_any_small_table_keeps_its_budget_and_every_label(seed):
     json.dumps(model.to_dict(), allow_nan=False)
 
 
+def test_a_window_that_leaves_nothing_to_rehearse_with():
+    model = nearkin.fit(*chequers(45, 0), keep=9, ordered=200)
+    assert (len(model.fitted.examples), model.score.rows) == (9, 0)
+
+
 def test_a_rare_label_is_kept_whole():
     rows, labels = chequers(1000, 0)
     rows[:5], labels[:5] = 5 + rows[:5] / 10, 2

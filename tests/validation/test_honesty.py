@@ -73,7 +73,8 @@ def test_random_labels_score_as_chance(kind):
 @pytest.mark.parametrize("rule", ["none", "copies", "groups", "window"])
 def test_no_scored_row_has_a_say_in_its_own_settings(monkeypatch, rule, large):
     if large:
-        monkeypatch.setattr(crossing, "HUGE_ROWS", 50)
+        monkeypatch.setattr(crossing, "LARGE_ROWS", 50)
+        monkeypatch.setattr(crossing, "LARGE_WORTH", 50)
     rows, labels = blobs(300)
     if rule == "copies":
         rows[200:], labels[200:] = rows[:100], labels[:100]

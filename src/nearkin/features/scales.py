@@ -12,6 +12,8 @@ MISMATCH = {"none": 1.0, "minmax": 1.0, "standard": 2**0.5, "rank": 0.5}
 RANK_KNOTS = 128
 # Ranks go on rising for this many ranges beyond the examples, so a far value stays far.
 RANK_REACH = 1000.0
+# A coarse curve of ranks may stray this far from the fine one.
+RANK_TOLERANCE = 0.02
 # Between these sizes, a column's range, its reciprocal and the slopes of its ranks are all finite.
 SAFE_SIZES = (1e-280, 1e280)
 NARROWEST_STEP = 1e-300
@@ -63,3 +65,14 @@ def _rank_curve(values: np.ndarray, counts: np.ndarray, span: float) -> np.ndarr
     reach = RANK_REACH * np.array([span, 1.0])
     curve[:, 0], curve[:, -1] = curve[:, 1] - reach, curve[:, -2] + reach
     return curve
+
+
+def coarse(curve: np.ndarray) -> np.ndarray:
+    """A curve of ranks with as few of its knots as will do."""
+    kept = np.zeros(curve.shape[1], dtype=bool)
+    kept[:2] = kept[-2:] = True
+    while True:
+        errors = np.abs(np.interp(curve[0], *curve[:, kept]) - curve[1]) * ~kept
+        if not errors.max() > RANK_TOLERANCE:
+            return curve[:, kept]
+        kept[errors.argmax()] = True

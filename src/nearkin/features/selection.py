@@ -19,6 +19,7 @@ DISTINCT = "differs in nearly every row"
 # Fewer rows than this can be distinct, or in order, by chance.
 ROWS_TO_COUNT = 8
 ROWS_TO_JUDGE = 20
+ROWS_TO_SHAPE = 40
 WORDS_IN_A_SENTENCE = 4
 # The years 2001 to 2096, in seconds and in milliseconds.
 UNIX_TIMES = ((1e9, 4e9), (1e12, 4e12))
@@ -98,6 +99,19 @@ def _number_reason(reading: Reading, column: np.ndarray, spread: Spread) -> str 
         return COUNTER
     even = spread.counts.max() == spread.counts.min()
     if mostly_distinct and even and in_order == 1:
-        return COUNTER
+        return None if _thins_out(spread.values) else COUNTER
     dense = spread.values[-1] - spread.values[0] < 1.5 * distinct
     return IDENTIFIER if mostly_distinct and even and dense else None
+
+
+def _thins_out(values: np.ndarray) -> bool:
+    """Whether values grow scarce towards both ends, as measurements do and serial numbers don't.
+
+    A table may be sorted by either.
+    """
+    if len(values) < ROWS_TO_SHAPE:
+        return False
+    shares = np.array([0, 0.1, 0.3, 0.7, 0.9, 1])
+    low, _, middle, _, high = np.diff(np.quantile(values, shares)) / np.diff(shares)
+    sparse = middle > 3 * len(values)
+    return bool(sparse and min(low, high) > 1.5 * middle and max(low, high) > 4 * middle)

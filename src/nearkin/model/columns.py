@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nearkin.errors import InputError
-from nearkin.features.plan import survey
 from nearkin.features.selection import DISTINCT
 from nearkin.features.spread import Spread
+from nearkin.features.survey import survey
 from nearkin.model.options import Options
 from nearkin.table import Labels, Schema, Table
 from nearkin.table.kinds import never_repeats

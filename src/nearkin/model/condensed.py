@@ -1,5 +1,6 @@
 """From a fresh fit to one of fewer examples, scored and calibrated anew."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from numbers import Integral
 from typing import Any
@@ -8,18 +9,20 @@ import numpy as np
 
 from nearkin import progress
 from nearkin.errors import InputError
+from nearkin.features.scales import coarse
+from nearkin.features.transform import Transform
 from nearkin.model.examples import Examples
 from nearkin.model.fitted import Condensed, Fitted
-from nearkin.model.fitting import Scorer, fit_prepared
+from nearkin.model.fitting import fit_prepared
 from nearkin.model.preparing import Prepared
+from nearkin.model.scoring import Scored, Scorer, mark, reach_of
 from nearkin.model.wording import counted
 from nearkin.table.words import quoted
-from nearkin.validation.condensing import Condenser, with_fewer_knots
-from nearkin.validation.conformal import FEWEST_NEIGHBOURS, Calibration, strangeness
+from nearkin.validation.condensing import Condenser
+from nearkin.validation.crossing import Crossing
 from nearkin.validation.problem import Choice
 from nearkin.validation.settings import Settings
 from nearkin.validation.unsure import distance_limit
-from nearkin.vote import vote
 
 
 def fit_condensed(prepared: Prepared, keep: Any) -> Fitted:
@@ -32,11 +35,13 @@ def fit_condensed(prepared: Prepared, keep: Any) -> Fitted:
         note = f"All {counted(len(examples), 'example')} are kept: the budget is {keep:,}."
         return replace(whole, account=replace(whole.account, notes=(*whole.account.notes, note)))
 
-    transform = with_fewer_knots(whole.transform)
+    transform = _coarsened(whole.transform)
     features = transform.apply(problem.cells) if transform.curves else whole.features
     final = Condenser(problem, whole.settings, features, int(keep))
     with progress.task("Condensing", len(scorer.crossing.folds) + 2) as advance:
-        settings, scored, guesses, calibration = _rehearse(scorer, final, int(keep), advance)
+        settings = _final_vote(scorer.crossing, final, problem.rows)
+        rehearsals = _rehearsals(scorer, final, settings, int(keep), advance)
+        scored, guesses, calibration = mark(problem, rehearsals, settings)
         limit, rate = whole.limit, whole.account.unsure_rate
         if rate:
             limit = distance_limit(problem, Choice(settings, transform), final, rate)
@@ -68,6 +73,7 @@ def fit_condensed(prepared: Prepared, keep: Any) -> Fitted:
         calibration=calibration,
         account=account,
         problem=None,
+        crossing=None,
     )
 
 
@@ -85,39 +91,31 @@ def _check_budget(keep: Any, labels: int, k: int | None) -> None:
         )
 
 
-def _rehearse(
-    scorer: Scorer, final: Condenser, keep: int, advance: progress.Advance
-) -> tuple[Settings, np.ndarray, np.ndarray, Calibration]:
-    """The final settings; the scored rows, and their guesses; and the calibration of sets.
+def _coarsened(transform: Transform) -> Transform:
+    """Fine curves of ranks would take more of a device's memory than the kept examples."""
+    return replace(transform, curves=tuple(map(coarse, transform.curves)))
 
-    As for a whole model, each fold's own vote gives the score, and the final vote the sets.
-    """
+
+def _final_vote(crossing: Crossing, final: Condenser, rows: np.ndarray) -> Settings:
+    """Where a fold's distance is the final one, the final vote too is chosen without that fold."""
+    spared = [own for choice, own in crossing.folds if choice is crossing.final]
+    return final.choose_vote(final.clear_of(spared[0]) if spared else rows)
+
+
+def _rehearsals(
+    scorer: Scorer, final: Condenser, settings: Settings, keep: int, advance: progress.Advance
+) -> Iterator[Scored]:
+    """Every scored row once, among examples that were kept, and under a vote chosen, without it."""
     problem, crossing = scorer.problem, scorer.crossing
-    # Where a fold's distance is the final one, the vote that was chosen without it is final too.
-    spared = [rows for choice, rows in crossing.folds if choice is crossing.final]
-    settings = final.choose_vote(final.clear_of(spared[0]) if spared else problem.rows)
-    reach = max(settings.k, FEWEST_NEIGHBOURS)
-    nothing = np.zeros(0, np.intp)
-    scored, guesses, strange = [nothing], [nothing], [np.zeros(0)]
     for choice, rows in crossing.folds:
         condenser, own = final, settings
         if choice is not crossing.final:
-            theirs = choice.settings
-            transform = problem.plan.finished(choice.transform, theirs.scale, theirs.power)
-            features = with_fewer_knots(transform).apply(problem.cells)
-            condenser = Condenser(problem, theirs, features, keep)
+            features = _coarsened(problem.finished(choice)).apply(problem.cells)
+            condenser = Condenser(problem, choice.settings, features, keep)
             own = condenser.choose_vote(condenser.clear_of(rows))
-        for positions, found, kept in condenser.rehearse(rows, max(reach, own.k)):
-            voters, batch = condenser.voters(kept), rows[positions]
-            outcome = vote(found.cut(settings.k), voters, settings.ties, settings.weights)
-            table = strangeness(found.cut(reach), outcome, voters)
-            scored.append(batch)
-            guesses.append(vote(found.cut(own.k), voters, own.ties, own.weights).winners)
-            strange.append(table[np.arange(len(batch)), problem.labels[batch]])
+        for positions, found, kept in condenser.rehearse(rows, max(reach_of(settings), own.k)):
+            yield Scored(rows[positions], found, own, kept)
         advance(1)
-    rows = np.concatenate(scored)
-    calibration = Calibration(problem.labels[rows], np.concatenate(strange))
-    return settings, rows, np.concatenate(guesses), calibration
 
 
 def _only(examples: Examples, kept: np.ndarray) -> Examples:

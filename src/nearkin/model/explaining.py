@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nearkin.model.fitted import Fitted, Guesses
-from nearkin.search import TIE, Index, Neighbours
+from nearkin.search import TIE, Neighbours
 from nearkin.vote import weigh
 
 # Any number of examples can tie for the last place; beyond k, only this many are listed.
@@ -78,21 +78,22 @@ def _column_shares(fitted: Fitted, cells: np.ndarray, voters: np.ndarray) -> np.
     if not parts.any():
         return parts[0]
     parts /= parts.max()
-    sizes = (parts * (parts == parts.max(axis=1, keepdims=True)) if np.isinf(p) else parts**p).sum(
-        axis=0
-    )
+    powers = parts * (parts == parts.max(axis=1, keepdims=True)) if np.isinf(p) else parts**p
+    sizes = powers.sum(axis=0)
     return sizes / sizes.sum()
 
 
 def _nearest_of_each_label(fitted: Fitted, query: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    examples, settings = fitted.examples, fitted.settings
-    by_label = np.argsort(examples.labels, kind="stable")
-    rows, distances = [], []
-    for members in np.split(by_label, np.cumsum(examples.label_counts)[:-1]):
-        index = Index(
-            fitted.features[members], settings.search_metric, settings.p, route="plain", copy=False
-        )
-        nearest = index.search(query, 1).first()
-        rows.append(members[nearest.rows[0]])
-        distances.append(nearest.distances[0])
-    return np.array(rows), np.array(distances)
+    """Of equally near examples, the earliest."""
+
+    def reduce(found: Neighbours) -> tuple[np.ndarray, np.ndarray]:
+        everyone = found.each_row()
+        labels, classes = fitted.examples.labels[everyone.rows], len(fitted.examples.classes)
+        distances, rows = np.full(classes, np.inf), np.full(classes, len(fitted.examples))
+        np.minimum.at(distances, labels, everyone.distances)
+        nearest = everyone.distances <= distances[labels] * (1 + TIE)
+        np.minimum.at(rows, labels[nearest], everyone.rows[nearest])
+        return rows[None], distances[None]
+
+    rows, distances = fitted.index.answer(reduce, query, radius=np.inf, by_row=True)
+    return rows[0], distances[0]

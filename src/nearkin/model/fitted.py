@@ -102,11 +102,9 @@ class Fitted:
 
     @cached_property
     def voters(self) -> Voters:
-        labels, classes = self.examples.labels, len(self.examples.classes)
-        weights = label_weights(
-            self.settings.class_weight, labels, classes, self.given_label_weights
-        )
-        return Voters(labels, classes, weights)
+        counts = self.examples.label_counts
+        weights = label_weights(self.settings.class_weight, counts, self.given_label_weights)
+        return Voters(np.asarray(self.examples.labels), len(counts), weights)
 
     def held_out(self) -> HeldOut:
         """Searches of the examples among themselves, under the rules that the score followed."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nearkin.model.fitted import Fitted
-from nearkin.model.fitting import Scorer
+from nearkin.model.scoring import Scorer
 from nearkin.search import Neighbours
 from nearkin.validation.score import Tally
 from nearkin.vote import Voters, vote
@@ -35,7 +35,7 @@ def tallies_of_test(
 
 def tallies_of_examples(scorer: Scorer, classes: np.ndarray, ks: Sequence[int]) -> list[Tally]:
     rows, guesses = [np.zeros(0, np.intp)], [np.zeros((len(ks), 0), np.intp)]
-    for batch, found, settings in scorer.batches(max(ks)):
+    for batch, found, settings, _ in scorer.batches(max(ks)):
         voters = scorer.problem.voters(settings)
         rows.append(batch)
         guesses.append(

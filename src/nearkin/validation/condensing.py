@@ -10,14 +10,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nearkin.features.transform import Transform
 from nearkin.search import Index, Neighbours
 from nearkin.search.ragged import spans
 from nearkin.validation.losses import soft_errors
 from nearkin.validation.problem import Problem
 from nearkin.validation.prototypes import choose_prototypes
 from nearkin.validation.separation import sample
-from nearkin.validation.settings import Settings, label_weights
+from nearkin.validation.settings import Settings
 from nearkin.validation.voting import KS
 from nearkin.vote import WEIGHTS, Voters, balanced_weights, vote
 
@@ -26,23 +25,6 @@ ENOUGH_JUDGES, MOST_JUDGES = 600, 4000
 # Kept examples are chosen to be right alone, so a crowd of them seldom does better.
 LARGEST_K = 22
 BATCH_ROWS = 4096
-# A curve of ranks may stray this far from the whole model's.
-RANK_TOLERANCE = 0.02
-
-
-def with_fewer_knots(transform: Transform) -> Transform:
-    """Fine curves of ranks would take more of a device's memory than the kept examples."""
-
-    def coarse(curve: np.ndarray) -> np.ndarray:
-        kept = np.zeros(curve.shape[1], dtype=bool)
-        kept[:2] = kept[-2:] = True
-        while True:
-            errors = np.abs(np.interp(curve[0], *curve[:, kept]) - curve[1]) * ~kept
-            if not errors.max() > RANK_TOLERANCE:
-                return curve[:, kept]
-            kept[errors.argmax()] = True
-
-    return replace(transform, curves=tuple(map(coarse, transform.curves)))
 
 
 class Heard(NamedTuple):
@@ -72,11 +54,7 @@ class Condenser:
         )
 
     def voters(self, kept: np.ndarray) -> Voters:
-        problem, labels = self._problem, self._problem.labels[kept]
-        weights = label_weights(
-            self.plainest.class_weight, labels, problem.classes, problem.given_label_weights
-        )
-        return Voters(labels, problem.classes, weights)
+        return self._problem.voters(self.plainest, kept)
 
     def choose_vote(self, rows: np.ndarray) -> Settings:
         """The settings under which examples kept from some of `rows` best answer the others."""
@@ -87,9 +65,9 @@ class Condenser:
             for k in (ks if problem.open("k") else [plainest.k])
             for weights in (WEIGHTS if problem.open("weights") else [plainest.weights])
         ]
-        if len(votes) == 1:
+        if len(votes) == 1 or not len(rows):
             return votes[0]
-        tried = min(PARTS, -(-PARTS * ENOUGH_JUDGES // max(len(rows), 1)))
+        tried = min(PARTS, -(-PARTS * ENOUGH_JUDGES // len(rows)))
         importance, losses = self._importance(rows), [np.zeros((len(votes), 0))]
         for others, own in problem.separation.splits(rows, PARTS, tried):
             judges = sample(own, problem.labels, MOST_JUDGES)

@@ -41,6 +41,6 @@ def strangeness(found: Neighbours, outcome: Outcome, voters: Voters) -> np.ndarr
     first, second = np.partition(nearest, 1, axis=1)[:, :2].T[:, :, None]
     own = nearest[:, :-1]
     rival = np.where(own == first, second, first)
-    with np.errstate(invalid="ignore", divide="ignore"):
+    with np.errstate(all="ignore"):
         remoteness = np.where(own == rival, 0.5, 1 / (1 + rival / own))
     return 1 - outcome.probabilities + remoteness

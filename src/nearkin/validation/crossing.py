@@ -20,13 +20,13 @@ FOLDS = 6
 # In each round every fold is left out once. The first three folds all meet, for they are the only
 # ones if there are three groups.
 ROUNDS = (((0, 3), (1, 4), (2, 5)), ((0, 2), (1, 5), (3, 4)), ((0, 4), (1, 2), (3, 5)))
-# Rounds are added while a fold's choice rests on too few judges: below so many rows' worth, and
-# below so many rows or groups. With one round, tables of 25 rare rows scored 4 to 8 points too low.
+# Rounds are added where a fold's choice would rest on too few judges: below so many rows' worth,
+# and below so many rows or groups. With one round, tables of 20 rare rows scored 4 to 8 points low.
 SECOND_ROUND_WORTH, THIRD_ROUND_UNITS = 300, 100
-# A large table needs one trial, if it has this many rows, they are worth so many, and a quarter of
-# them is set aside to judge and a quarter to score. A huge one gets no more, whatever its labels.
+# From so many rows, and rows' worth, one trial will do: a quarter judges, and a quarter is scored.
 LARGE_ROWS, LARGE_WORTH, LARGE_FOLDS = 3000, 1000, 4
-HUGE_ROWS, HUGE_CELLS = 100_000, 2_000_000
+# Tables of this size get no further trials for the sake of rare labels.
+COSTLY_ROWS, COSTLY_CELLS = 100_000, 2_000_000
 MOST_SCORED = 10_000
 TITLE = "Choosing settings"
 
@@ -42,14 +42,14 @@ def cross(problem: Problem, *, scored: bool = True) -> Crossing:
     if not needs_choosing(problem):
         final = problem.default
         return Crossing(final, [(final, sample(rows, problem.labels, MOST_SCORED))] * scored)
-    worth, large = _worth(problem.label_counts), len(rows) >= LARGE_ROWS
     if len(rows if groups is None else np.unique(groups)) < THIRD_ROUND_UNITS:
         return _in_rounds(problem, 3, scored)
-    if len(rows) >= HUGE_ROWS or (
-        large and (worth >= LARGE_WORTH or problem.cells.size >= HUGE_CELLS)
-    ):
+    worth, costly = _worth(problem.label_counts), problem.cells.size >= COSTLY_CELLS
+    if len(rows) < LARGE_ROWS:
+        return _in_rounds(problem, 1 if costly or worth >= SECOND_ROUND_WORTH else 2, scored)
+    if costly or len(rows) >= COSTLY_ROWS or worth >= LARGE_WORTH:
         return _in_one_trial(problem, scored)
-    return _in_rounds(problem, 1 if large or worth >= SECOND_ROUND_WORTH else 2, scored)
+    return _in_rounds(problem, 1, scored)
 
 
 def _worth(label_counts: np.ndarray) -> float:

@@ -8,8 +8,8 @@ import numpy as np
 
 from nearkin.vote.outcome import Tallies
 
-# A vote is clear once the winner leads by this share of its own and its rival's votes.
-CLEAR_LEAD = 0.15
+# A label with a third more votes than its only rival counts as nine tenths of a win.
+SHARPNESS = 8
 
 
 def boosted(tallies: Tallies, label_weights: np.ndarray | None) -> Tallies:
@@ -20,16 +20,20 @@ def boosted(tallies: Tallies, label_weights: np.ndarray | None) -> Tallies:
 
 def squared_errors(tallies: Tallies, truth: np.ndarray) -> np.ndarray:
     """Each judge's Brier score, from 0 for a sure right answer to 1 for a sure wrong one."""
-    owners = tallies.owners
-    shares = tallies.totals / np.bincount(owners, tallies.totals)[owners]
-    terms = shares * (shares / 2 - (tallies.labels == truth[owners]))
-    return 0.5 + np.bincount(owners, terms, len(truth))
+    shares = _shares(tallies.totals, tallies.owners)
+    terms = shares * (shares / 2 - (tallies.labels == truth[tallies.owners]))
+    return 0.5 + np.bincount(tallies.owners, terms, len(truth))
 
 
 def soft_errors(tallies: Tallies, truth: np.ndarray) -> np.ndarray:
-    """For each judge, 0 for a clear win and 1 for a clear loss, passing through 1/2 at a tie."""
-    rightly = tallies.totals * (tallies.labels == truth[tallies.owners])
-    own = np.bincount(tallies.owners, rightly, len(truth))
-    rival = tallies.highest(tallies.totals - rightly, len(truth))
-    lead = (own - rival) / np.maximum(own + rival, 1e-300)
-    return np.clip(0.5 - lead / (2 * CLEAR_LEAD), 0, 1)
+    """For each judge, 0 for a clear win and 1 for a clear loss.
+
+    Labels that nearly tie share the win, so a vote that leaves many level gains nothing by it.
+    """
+    owners = tallies.owners
+    wins = _shares(_shares(tallies.totals, owners) ** SHARPNESS, owners)
+    return 1 - np.bincount(owners, wins * (tallies.labels == truth[owners]), len(truth))
+
+
+def _shares(amounts: np.ndarray, owners: np.ndarray) -> np.ndarray:
+    return amounts / np.bincount(owners, amounts)[owners]

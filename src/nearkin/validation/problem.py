@@ -46,6 +46,10 @@ class Problem:
         settings = Settings(**self.pins)
         return Choice(settings, self.plan.equal(settings.scale, settings.power))
 
+    def finished(self, choice: Choice) -> Transform:
+        """A choice's transform, ready for rows that are not among those it was learnt from."""
+        return self.plan.finished(choice.transform, choice.settings.scale, choice.settings.power)
+
     def open(self, *names: str) -> bool:
         """Whether any of these settings is left to be chosen."""
         return any(name not in self.pins for name in names)
@@ -62,8 +66,9 @@ class Problem:
             return balance
         return balance * self.label_counts * (self.classes / len(self.labels))
 
-    def label_weights(self, class_weight: str) -> np.ndarray | None:
-        return label_weights(class_weight, self.labels, self.classes, self.given_label_weights)
-
-    def voters(self, settings: Settings) -> Voters:
-        return Voters(self.labels, self.classes, self.label_weights(settings.class_weight))
+    def voters(self, settings: Settings, rows: np.ndarray | slice = slice(None)) -> Voters:
+        """The voters of a model whose examples are `rows`."""
+        labels = self.labels[rows]
+        counts = np.bincount(labels, minlength=self.classes)
+        weights = label_weights(settings.class_weight, counts, self.given_label_weights)
+        return Voters(labels, self.classes, weights)

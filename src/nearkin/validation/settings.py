@@ -86,10 +86,11 @@ def with_consequences(pins: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def label_weights(
-    class_weight: str, labels: np.ndarray, classes: int, given: np.ndarray | None = None
+    class_weight: str, counts: np.ndarray, given: np.ndarray | None = None
 ) -> np.ndarray | None:
     """The weight of each label's votes, or None if all are 1. Labels beyond `given` get 1."""
+    classes = len(counts)
     if given is not None:
         return np.concatenate([given, np.ones(classes - len(given))])
     power = BALANCES[class_weight]
-    return balanced_weights(labels, classes) ** power if power else None
+    return balanced_weights(np.arange(classes), classes, counts) ** power if power else None

@@ -53,7 +53,8 @@ def _vote_losses(
     balances: Sequence[str],
 ) -> np.ndarray:
     """Shape (ks, weightings, balances, judges)."""
-    boosts = [trial.problem.label_weights(name) for name in balances]
+    balanced = (replace(settings, class_weight=name) for name in balances)
+    boosts = [trial.problem.voters(each, trial.examples).label_weights for each in balanced]
     losses = [
         soft_errors(boosted(tallies, boost), trial.truth)
         for tallies in trial.tallies(settings, trial.examples, ks, weightings)
