@@ -3,12 +3,14 @@
 Each runs in a new process. Memory is that process's peak resident size.
 """
 
+import gzip
 import json
 import os
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +19,7 @@ import numpy as np
 from benchmarks.common import SHARED_DATA, clustered, print_header, print_row
 
 ROWS, COLUMNS = 1_000_000, 20
+USUAL_PROGRAM = [str(Path(__file__).with_name("usual_program.py"))]
 
 
 class Run(NamedTuple):
@@ -25,9 +28,9 @@ class Run(NamedTuple):
     output: str
 
 
-def run(*words: object, folder: Path) -> Run:
+def run(*words: object, folder: Path, program: Sequence[str] = ("-m", "nearkin")) -> Run:
     """Run a command with `folder` as its working folder; it must succeed."""
-    command = [sys.executable, "-m", "nearkin", *map(str, words)]
+    command = [sys.executable, *program, *map(str, words)]
     with (folder / "out").open("w+") as out, (folder / "err").open("w+") as err:
         started = time.perf_counter()
         process = subprocess.Popen(command, cwd=folder, stdout=out, stderr=err)
@@ -41,7 +44,7 @@ def run(*words: object, folder: Path) -> Run:
 
 
 def write_tables(folder: Path) -> None:
-    """1,000,000 × 20; its first 2,000 rows; four times it; and a log with ids and timestamps."""
+    """1,000,000 × 20; parts of it in each format; four times it; a log with ids and times."""
     import polars as pl
 
     rows, labels = clustered(ROWS, COLUMNS)
@@ -50,6 +53,12 @@ def write_tables(folder: Path) -> None:
     frame.write_csv(folder / "1.csv", float_precision=4)
     frame.head(2000).write_csv(folder / "small.csv", float_precision=4)
     pl.concat([frame] * 4).write_csv(folder / "4.csv", float_precision=4)
+    frame.head(1).write_csv(folder / "one.csv", float_precision=4)
+    some = frame.head(200_000)
+    some.write_csv(folder / "some.csv", float_precision=4)
+    some.write_parquet(folder / "some.parquet")
+    some.write_ndjson(folder / "some.jsonl")
+    some.head(10_000).write_excel(folder / "some.xlsx")
     shuffled = pl.Series(np.random.default_rng(0).permutation(ROWS))
     frame.select(
         pl.nth(range(4)),
@@ -77,12 +86,42 @@ def time_fits(folder: Path) -> None:
         accuracy = json.loads(fit.output)["score"]["accuracy"]
         cells = [f"{fit.seconds:.2f}", target, f"{fit.megabytes:.0f}", f"{accuracy:.1%}"]
         print_row([f"`fit` {title}", *cells])
+    if (folder / "mnist_train.kin").exists():
+        with gzip.open(SHARED_DATA / "mnist_test.csv.gz") as test:
+            (folder / "digit.csv").write_bytes(test.readline() + test.readline())
+        one = run("predict", "mnist_train.kin", "digit.csv", folder=folder)
+        print_row(["`predict` one MNIST row", f"{one.seconds:.2f}", "", f"{one.megabytes:.0f}", ""])
+
+
+def time_beside_the_usual_program(folder: Path) -> None:
+    """It fits the model that `time_predictions` uses."""
+    print_header("job", "seconds", "peak MB", "pandas and scikit-learn", "peak MB", "times as fast")
+
+    def compare(job: str, ours: str, theirs: str) -> None:
+        own = run(*ours.split(), folder=folder)
+        peer = run(*theirs.split(), folder=folder, program=USUAL_PROGRAM)
+        cells = [
+            cell
+            for each in (own, peer)
+            for cell in (f"{each.seconds:.2f}", f"{each.megabytes:.0f}")
+        ]
+        print_row([job, *cells, f"{peer.seconds / own.seconds:.1f}"])
+
+    compare(f"`fit` 2,000 × {COLUMNS}", "fit small.csv --label label", "fit small.csv small.pickle")
+    for rows, name in (
+        ("one row, CSV", "one.csv"),
+        ("200,000 rows, CSV", "some.csv"),
+        ("200,000 rows, Parquet", "some.parquet"),
+        ("200,000 rows, JSON Lines", "some.jsonl"),
+        ("10,000 rows, xlsx", "some.xlsx"),
+    ):
+        ours, theirs = f"small.kin {name} -o out-{name}", f"small.pickle {name} peer-{name}"
+        compare(f"`predict` {rows}", f"predict {ours}", f"predict {theirs}")
 
 
 def time_predictions(folder: Path) -> None:
     import polars as pl
 
-    run("fit", "small.csv", "--label", "label", folder=folder)
     print_header(
         "`predict`, CSV to CSV, 2,000 examples", "file MB", "seconds", "peak MB", "accuracy"
     )
@@ -107,6 +146,7 @@ def main() -> None:
         with ProcessPoolExecutor(1) as pool:
             pool.submit(write_tables, Path(name)).result()
         time_fits(Path(name))
+        time_beside_the_usual_program(Path(name))
         time_predictions(Path(name))
 
 
