@@ -1,4 +1,4 @@
-"""`nearkin robot`: run a program or a lesson in the simulator, and list or copy the lessons."""
+"""`nearkin robot`: run a program or a lesson in the simulator."""
 
 import argparse
 import dataclasses
@@ -10,11 +10,10 @@ from importlib.util import decode_source
 from pathlib import Path
 
 from nearkin import robot
-from nearkin.cli import MISTAKE
+from nearkin.cli import MISTAKE, robot_lessons
 from nearkin.cli.output import note
 from nearkin.cli.values import amount
 from nearkin.errors import InputError
-from nearkin.lessons import LESSONS, Lesson
 
 PICTURE_KINDS = ("png", "svg", "pdf")
 
@@ -41,17 +40,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
         explanation = f"stop after this much {kind} time (default: {seconds:g})"
         add(flag, type=amount, default=seconds, metavar="SECONDS", help=explanation)
 
-    lessons = actions.add_parser("lessons", help="list the lessons, or show or copy one")
-    lessons.set_defaults(action=_lessons)
-    lessons.add_argument("name", nargs="?", metavar="LESSON", help="print this lesson's program")
-    lessons.add_argument(
-        "--copy",
-        "-o",
-        nargs="?",
-        const=Path(),
-        type=Path,
-        metavar="PATH",
-        help="write the program to a new file to edit (by default, in this folder)",
+    robot_lessons.configure(
+        actions.add_parser("lessons", help="list the lessons, or show or copy one")
     )
 
 
@@ -66,40 +56,12 @@ def _pose(text: str) -> robot.Pose:
         raise argparse.ArgumentTypeError(f"give a place such as 50,10, not {text!r}") from None
 
 
-def _lesson(name: str, problem: str) -> Lesson:
-    if lesson := LESSONS.get(name.lower().replace("_", "-")):
-        return lesson
-    raise InputError(f"{problem} {name!r}. The lessons are: {', '.join(LESSONS)}")
-
-
-def _lessons(options: argparse.Namespace) -> int:
-    if options.name is None and options.copy is None:
-        for name, lesson in LESSONS.items():
-            print(f"{name:<12} {lesson.title:<26} {lesson.summary}")
-        note("\nRun one:  nearkin robot run nearest --picture run.png")
-        note("Edit one: nearkin robot lessons nearest --copy")
-        return 0
-    if options.name is None:
-        raise InputError("name the lesson first, as in: nearkin robot lessons nearest --copy")
-    lesson = _lesson(options.name, "there is no lesson")
-    if options.copy is None:
-        sys.stdout.write(lesson.source)
-        return 0
-    path = options.copy / lesson.file_name if options.copy.is_dir() else options.copy
-    if path.exists():
-        raise InputError(f"{path} is already there; give --copy a new name")
-    path.write_text(lesson.source, encoding="utf-8")
-    scene = "" if lesson.scene_name == "standard" else f" --scene {lesson.scene_name}"
-    note(f"Edit {path}, then: nearkin robot run {path}{scene}")
-    return 0
-
-
 def _run_program(options: argparse.Namespace) -> int:
     path = Path(options.program)
     if path.exists() and not path.is_dir():
         source, name, scene = _read_program(path), str(path), robot.SCENES["standard"]
     else:
-        lesson = _lesson(options.program, "there is no file or lesson")
+        lesson = robot_lessons.lesson_named(options.program, "there is no file or lesson")
         source, name, scene = lesson.source, lesson.file_name, lesson.scene
     if options.picture and options.picture.suffix[1:].lower() not in PICTURE_KINDS:
         raise InputError(f"--picture needs a name ending in .png, .svg or .pdf: {options.picture}")
