@@ -111,12 +111,12 @@ def test_the_export_knows_every_part_of_a_model():
     """A new field here is a step that the templates must take too, or can be shown not to need."""
     known = {
         Transform: "numbers fill low high curves offset factor mixing gaps gap_weights categories "
-        "codes",
+        "codes prescale",
         Fences: "low high usual room",
         Settings: "k weights class_weight ties scale metric p feature_weights optimise",
         Reading: "name kind categories cased gaps decimal grouped unit dates",
         Fitted: "examples settings transform limit fences given_label_weights calibration account "
-        "problem",
+        "problem crossing",
     }
     for part, names in known.items():
         assert {field.name for field in dataclasses.fields(part)} == set(names.split())

@@ -13,9 +13,8 @@ from nearkin.api.text import (
     percent,
 )
 from nearkin.errors import InputError
-from nearkin.model import Fitted, Options, Prepared, fit_prepared, prepare, trials
+from nearkin.model import Fitted, Options, Prepared, Scorer, fit_prepared, prepare, trials
 from nearkin.model.examples import labelled_rows
-from nearkin.model.fitting import Scorer
 from nearkin.model.wording import counted
 from nearkin.search import Neighbours
 from nearkin.table import Column, Table
