@@ -9,6 +9,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 SUB_PATH = "year-9/knn lab"
 LAPTOP = {"width": 1366, "height": 768}
 TABLET = {"width": 820, "height": 1180}
+PHONE = {"width": 360, "height": 640}
 
 
 def chromium():

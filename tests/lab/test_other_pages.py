@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from nearkin.lab.browser.exercise import solution
-from tests.lab.driving import LAPTOP, TABLET
+from tests.lab.driving import LAPTOP, PHONE, TABLET
 
 MARKUP = "<img src=x onerror=alert(1)>"
 
@@ -127,7 +127,7 @@ def test_the_exercise(lab):
     expect(lab["#trial tbody th"]).to_have_text(["1", "2", "5", "10", "20"])
 
 
-@pytest.mark.parametrize("size", [LAPTOP, TABLET, {"width": 1024, "height": 768}], ids=str)
+@pytest.mark.parametrize("size", [LAPTOP, TABLET, PHONE, {"width": 1024, "height": 768}], ids=str)
 def test_no_page_scrolls_sideways_and_a_laptop_shows_all_the_instruments(lab, size):
     lab.page.set_viewport_size(size)
     try:
@@ -138,6 +138,18 @@ def test_no_page_scrolls_sideways_and_a_laptop_shows_all_the_instruments(lab, si
             )
             assert width <= size["width"]
             assert size != LAPTOP or place == "questions" or height <= size["height"]
+    finally:
+        lab.page.set_viewport_size(LAPTOP)
+
+
+def test_on_a_phone_a_run_comes_into_view(lab):
+    lab.page.set_viewport_size(PHONE)
+    try:
+        lab.go("robot/nearest")
+        lab[".run"].evaluate("button => button.scrollIntoView({block: 'end'})")
+        lab.run()
+        expect(lab[".mat"]).to_be_in_viewport(ratio=0.95)
+        assert lab[".output"].bounding_box()["width"] > 300
     finally:
         lab.page.set_viewport_size(LAPTOP)
 

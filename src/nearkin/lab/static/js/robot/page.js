@@ -46,8 +46,11 @@ const workbench = new Workbench(find(".editor", page), {
   show(result) {
     load(result);
     // After an error, go straight to the moment at which it happened.
-    if (result.failure) player.seek(Infinity);
-    else player.play();
+    if (result.failure) return player.seek(Infinity);
+    // On a phone the mat lies below the editor, and the run would play unseen.
+    if (matchMedia("(width <= 700px)").matches)
+      find(".mat", page).scrollIntoView({ block: "nearest" });
+    player.play();
   },
   halt: () => player.pause(),
 });
