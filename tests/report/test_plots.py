@@ -59,9 +59,10 @@ def test_with_two_columns_the_regions_are_the_models_own_answers():
     X, y = blobs(90, 2, apart=3)
     model = nearkin.fit({"a": X[:, 0] * 100, "b": X[:, 1]}, y)
     shown = regions(model.fitted, ["b", "a"])
-    across, up = np.meshgrid(shown.xs[::20], shown.ys[::20])
-    answers = model.predict({"b": across.ravel(), "a": up.ravel()})
-    np.testing.assert_array_equal(shown.winners[::20, ::20].ravel(), answers.label)
+    across, up = np.meshgrid(shown.xs, shown.ys)
+    answers = model.predict({"b": across.ravel(), "a": up.ravel()}).label.reshape(up.shape)
+    np.testing.assert_array_equal(shown.winners[::4, ::4], answers[::4, ::4])
+    assert np.mean(shown.winners != answers) < 0.001
 
 
 def test_a_projection_parts_labels_that_no_two_columns_do():

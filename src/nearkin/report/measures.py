@@ -5,8 +5,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from nearkin.errors import InputError
-from nearkin.model import Fitted
-from nearkin.model.fitting import Scorer
+from nearkin.model import Fitted, Scorer
 from nearkin.model.trials import tallies_of_examples
 from nearkin.search import Neighbours
 from nearkin.validation.problem import Problem

@@ -1,9 +1,10 @@
 """A flat map of the examples, and which label wins at each place on it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from nearkin.auditing.blas import one_blas_thread
 from nearkin.auditing.mislabels.shapes import main_axes
@@ -18,7 +19,9 @@ from nearkin.validation.separation import sample, shuffled
 from nearkin.vote import Voters, vote
 
 VOTERS, DOTS = 4_000, 1_500
-GRID_WIDTH, GRID_HEIGHT = 440, 240
+GRID_WIDTH, GRID_HEIGHT = 441, 241
+# Places are first asked this far apart. It divides the grid's sides, less one.
+COARSE = 4
 KS = (3, 9, 27, 60)
 # Real columns are easier to read than a projection, so they are preferred unless this much worse.
 WORTH_PROJECTING = 0.03
@@ -76,15 +79,38 @@ def regions(fitted: Fitted, columns: Sequence[str] | None = None) -> Regions:
             if pair and (whole or pair.accuracy >= chosen.accuracy - WORTH_PROJECTING):
                 chosen = pair
     xs, ys = map(_span, chosen.points[:DOTS].T, (GRID_WIDTH, GRID_HEIGHT))
-    grid = np.stack(np.meshgrid(xs, ys), axis=2).reshape(-1, 2)
     exact = len(chosen.columns) == len(examples.schema.names)
-    if exact:
-        winners = fitted.guess(grid[:, np.argsort(chosen.columns)]).winners
-    else:
-        winners = _winners(fitted, chosen.points, chosen.labels, grid, chosen.k)
+
+    def ask(places: np.ndarray) -> np.ndarray:
+        if exact:
+            return fitted.guess(places[:, np.argsort(chosen.columns)]).winners
+        return _winners(fitted, chosen.points, chosen.labels, places, chosen.k)
+
+    winners = _filled(xs, ys, chosen, ask)
     readings = tuple(examples.schema.readings[column] for column in chosen.columns)
-    winners = winners.reshape(len(ys), len(xs))
     return Regions(chosen.points, chosen.labels, xs, ys, winners, readings, exact, chosen.accuracy)
+
+
+def _filled(
+    xs: np.ndarray, ys: np.ndarray, dots: _Map, ask: Callable[[np.ndarray], np.ndarray]
+) -> np.ndarray:
+    """The winners on a grid. A square takes its corners' winner, unless they or its dots differ."""
+
+    def fine(squares: np.ndarray) -> np.ndarray:
+        return squares.repeat(COARSE, axis=0).repeat(COARSE, axis=1)[: len(ys), : len(xs)]
+
+    grid = np.stack(np.meshgrid(xs, ys), axis=2)
+    corners = grid[::COARSE, ::COARSE]
+    coarse = ask(corners.reshape(-1, 2)).reshape(corners.shape[:2])
+    around = sliding_window_view(np.pad(coarse, (0, 1), "edge"), (2, 2))
+    mixed = np.ptp(around, axis=(2, 3)) > 0
+    up = ys[COARSE::COARSE].searchsorted(dots.points[:, 1])
+    across = xs[COARSE::COARSE].searchsorted(dots.points[:, 0])
+    strays = coarse[up, across] != dots.labels
+    mixed[up[strays], across[strays]] = True
+    winners, unsettled = fine(coarse), fine(mixed)
+    winners[unsettled] = ask(grid[unsettled])
+    return winners
 
 
 def positions_of(fitted: Fitted, columns: Sequence[str]) -> tuple[int, ...]:
