@@ -20,8 +20,8 @@ from nearkin.search import Index, Metric, Neighbours
 from nearkin.shards import Arrays, Question, Shard, Stored
 from nearkin.table import Column, Table
 from nearkin.validation.repeats import kinds_of_row
-from nearkin.validation.settings import BALANCES, Settings
-from nearkin.vote import Voters, balanced_weights
+from nearkin.validation.settings import Settings
+from nearkin.vote import Voters
 
 # Up to about this many queries, a pass over the shards is as quick as building one index of them.
 ONE_PASS_QUERIES = 2_000
@@ -68,17 +68,6 @@ class Sharded(Fitted):
         ) == Metric(2):
             shards.screen = partial(_screen, np.asarray(self.examples.cells), transform)
         return _AsIndex(shards, settings.ties, count)
-
-    @cached_property
-    def voters(self) -> Voters:
-        count = len(self.examples.classes)
-        if (given := self.given_label_weights) is not None:
-            weights = np.concatenate([given, np.ones(count - len(given))])
-        elif power := BALANCES[self.settings.class_weight]:
-            weights = balanced_weights(np.arange(count), count, self.examples.label_counts) ** power
-        else:
-            weights = None
-        return Voters(np.asarray(self.examples.labels), count, weights)
 
     def around(self, cells: np.ndarray) -> tuple[Fitted, np.ndarray]:
         """A small model that answers the one row in `cells` as this does, and its rows' positions.
