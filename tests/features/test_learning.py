@@ -48,3 +48,13 @@ def test_a_wide_table_is_blended_down():
     model = nearkin.fit(rows, labels, metric="learnt", scale="standard", k=3, weights="uniform")
     assert model.fitted.transform.width == 64
     assert model.score.accuracy > 0.95
+
+
+def test_blending_down_ignores_the_order_of_the_columns():
+    rows = np.random.default_rng(0).normal(size=(200, 90))
+    options = {"metric": "learnt", "scale": "standard", "k": 3, "weights": "uniform"}
+    one, other = (
+        nearkin.fit(each[:150], rows[:150, 0] > 0, **options).predict(each[150:]).distance
+        for each in (rows, rows[:, ::-1])
+    )
+    assert one == pytest.approx(other, rel=1e-3)

@@ -88,7 +88,7 @@ def test_no_scored_row_has_a_say_in_its_own_settings(monkeypatch, rule, large):
 
     def learn(spaces, settings):
         learnt = transform(spaces, settings)
-        taught[id(learnt)] = learnt, spaces._rows
+        taught[id(learnt)] = learnt, spaces.rows
         return learnt
 
     monkeypatch.setattr(crossing, "choose", choose)

@@ -144,7 +144,9 @@ def _first_blend(points: np.ndarray, pool: Pool) -> np.ndarray:
 def main_directions(features: np.ndarray, count: int) -> np.ndarray:
     """About the `count` directions in which the rows differ most, by subspace iteration."""
     points = (features - features.mean(axis=0)).astype(np.float32)
-    directions = np.random.default_rng(0).standard_normal((points.shape[1], count), np.float32)
-    for _ in range(4):
-        directions = np.linalg.qr(points.T @ (points @ directions)).Q
-    return directions
+    # Random blends of the rows are a start that does not depend on the order of the columns.
+    blends = np.random.default_rng(0).standard_normal((len(points), count), np.float32)
+    directions = points.T @ blends
+    for _ in range(3):
+        directions = points.T @ (points @ np.linalg.qr(directions).Q)
+    return np.linalg.qr(directions).Q

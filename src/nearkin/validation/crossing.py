@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nearkin import progress
+from nearkin.features.reshaping import has_many_categories
 from nearkin.validation.choosing import STEPS, choose, needs_choosing
 from nearkin.validation.judging import Panel, Trial
 from nearkin.validation.problem import Choice, Problem
@@ -63,9 +64,12 @@ def _in_one_trial(problem: Problem, scored: bool) -> Crossing:
     own, judges, *_ = separation.folds(rows, max(LARGE_FOLDS, len(rows) // (4 * MOST_SCORED)))
     others = separation.clear_of(own, rows)
     with progress.task(TITLE, STEPS + 1) as advance:
-        trial = Trial(problem, separation.clear_of(judges, others), judges)
-        settings = choose(Panel(problem, [trial], own), advance)
-        final = Choice(settings, Spaces(problem, others).transform(settings))
+        spaces = Spaces(problem, separation.clear_of(judges, others))
+        settings = choose(Panel(problem, [Trial(spaces, judges)], own), advance)
+        # The trial's rows were enough to learn from, except the labels of each of many categories.
+        if has_many_categories(problem.default.transform):
+            spaces = Spaces(problem, others)
+        final = Choice(settings, spaces.transform(settings))
         advance(1)
     return Crossing(final, [(final, sample(own, problem.labels, MOST_SCORED))] * scored)
 
@@ -76,7 +80,9 @@ def _in_rounds(problem: Problem, rounds: int, scored: bool) -> Crossing:
     trials = {}
     for pair in (pair for pairs in ROUNDS[:rounds] for pair in pairs):
         held = rows[np.isin(rows, np.concatenate([folds[number] for number in pair]))]
-        trials[pair] = Trial(problem, separation.clear_of(held, rows), held, rounds)
+        trials[pair] = Trial(
+            Spaces(problem, separation.clear_of(held, rows), quick=True), held, rounds
+        )
     with progress.task(TITLE, STEPS + 1 + FOLDS * scored) as advance:
         settings = choose(Panel(problem, list(trials.values()), rows[:0]), advance)
         crossing = Crossing(Choice(settings, Spaces(problem, rows).transform(settings)), [])

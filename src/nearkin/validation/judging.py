@@ -18,15 +18,13 @@ MOST_JUDGES, FEWEST_JUDGES = 4000, 150
 
 
 class Trial:
-    """Transforms are learnt from `examples`, and judges drawn from `held` are answered by them."""
+    """Judges drawn from `held`, who are answered by the rows that `spaces` learns from."""
 
-    def __init__(
-        self, problem: Problem, examples: np.ndarray, held: np.ndarray, rounds: int = 1
-    ) -> None:
+    def __init__(self, spaces: Spaces, held: np.ndarray, rounds: int = 1) -> None:
         """Further `rounds` are for the sake of rare labels, so common ones share their seats."""
-        self.problem, self.examples = problem, examples
-        self.spaces = Spaces(problem, examples, quick=True)
-        known = np.bincount(problem.labels[examples], minlength=problem.classes) > 0
+        self.spaces, self.examples = spaces, spaces.rows
+        self.problem = problem = spaces.problem
+        known = np.bincount(problem.labels[self.examples], minlength=problem.classes) > 0
         most = min(max(len(held) // rounds, FEWEST_JUDGES), MOST_JUDGES)
         self.judges = sample(held[known[problem.labels[held]]], problem.labels, most)
         self.truth = problem.labels[self.judges]

@@ -11,8 +11,8 @@ from nearkin.validation.problem import Problem
 from nearkin.validation.separation import sample
 from nearkin.validation.settings import Settings
 
-# Up to so many rows to learn from, the effort that they repay: in a trial, which has only to rank
-# settings, and in the model.
+# Up to so many rows to learn from, the effort that they repay: quick, in one of several trials,
+# which has only to rank settings, and in full.
 EFFORTS = (
     (150, Effort(steps=16, choosers=128, candidates=150), Effort(24, 128, 150)),
     (5_000, Effort(steps=20, choosers=96, candidates=256), Effort(32, 96, 512)),
@@ -31,12 +31,12 @@ class Spaces:
     """Learns transforms from `rows`, each only once."""
 
     def __init__(self, problem: Problem, rows: np.ndarray, *, quick: bool = False) -> None:
-        self._problem, self._rows, self._quick = problem, rows, quick
+        self.problem, self.rows, self._quick = problem, rows, quick
         self._weighted: dict[str, tuple[Transform, Transform]] = {}
         self._blended: dict[str, Transform] = {}
 
     def transform(self, settings: Settings) -> Transform:
-        equal = self._problem.plan.equal(settings.scale, settings.power)
+        equal = self.problem.plan.equal(settings.scale, settings.power)
         if settings.feature_weights != "learnt" or len(self._pool_rows) < FEWEST_ROWS:
             return equal
         if settings.scale not in self._weighted:
@@ -55,25 +55,25 @@ class Spaces:
         They differ in categories' profiles. A row would find its own label in its category's
         profile, so while learning, profiles come only from rows outside the pool.
         """
-        trial = final = self._problem.plan.equal(scale, 2.0)
+        trial = final = self.problem.plan.equal(scale, 2.0)
         if reshaping.has_many_categories(final):
-            trial, final = self._profiled(final, self._halves[0]), self._profiled(final, self._rows)
+            trial, final = self._profiled(final, self._halves[0]), self._profiled(final, self.rows)
         weights = reshaping.weights_for(trial, self._cells, self._pool)
         return reshaping.weighted(trial, weights), reshaping.weighted(final, weights)
 
     def _profiled(self, transform: Transform, rows: np.ndarray) -> Transform:
-        problem = self._problem
+        problem = self.problem
         return reshaping.profiled(
             transform, problem.cells[rows], problem.labels[rows], problem.classes
         )
 
     @cached_property
     def _halves(self) -> tuple[np.ndarray, np.ndarray]:
-        return self._problem.separation.splits(self._rows, 2, tried=1)[0]
+        return self.problem.separation.splits(self.rows, 2, tried=1)[0]
 
     @cached_property
     def _pool_rows(self) -> np.ndarray:
-        problem, rows = self._problem, self._rows
+        problem, rows = self.problem, self.rows
         equal = problem.default.transform
         if len(rows) and reshaping.has_many_categories(equal):
             rows = self._halves[1]
@@ -84,14 +84,14 @@ class Spaces:
 
     @cached_property
     def _cells(self) -> np.ndarray:
-        return self._problem.cells[self._pool_rows]
+        return self.problem.cells[self._pool_rows]
 
     @cached_property
     def _pool(self) -> Pool:
-        problem, rows = self._problem, self._pool_rows
+        problem, rows = self.problem, self._pool_rows
         labels = problem.labels[rows]
         weights = problem.importance(rows)[labels] ** BALANCE
-        quick, full = next(efforts for most, *efforts in EFFORTS if len(self._rows) <= most)
+        quick, full = next(efforts for most, *efforts in EFFORTS if len(self.rows) <= most)
 
         def close(these: np.ndarray, those: np.ndarray) -> np.ndarray:
             return problem.separation.close(rows[these], rows[those])
