@@ -33,7 +33,7 @@ GRID = {
 }
 LEAST_ERROR = 0.005
 FOLDS = 4
-# From this many rows the speed target applies, and one fold is tested rather than all.
+# From this many rows, one fold is tested rather than all.
 LARGE = 5000
 # The grid search needs many minutes for the whole of a large table.
 DEFAULT_ROWS, ROWS_OF_EACH_LABEL = 6000, 40
@@ -165,8 +165,7 @@ def compare(names: list[str], most: int, seed: int) -> None:
         )
         ratios.append(ours / grid)
         forest_ratios.append(forest / grid)
-        if len(case.rows) >= LARGE:
-            leads.append(grid_time / our_time)
+        leads.append(grid_time / our_time)
         errors = (f"{error:.1%}" for error in (ours, grid, forest))
         times = (f"{our_time:.2f}", f"{grid_time:.2f}", f"{grid_time / our_time:.1f}")
         print_row([name, f"{len(case.rows):,}", *errors, f"{ratios[-1]:.2f}", *times])
@@ -174,8 +173,7 @@ def compare(names: list[str], most: int, seed: int) -> None:
         f"\nBalanced error over the grid search's: {geometric_mean(ratios):.2f} in the geometric "
         f"mean, {max(ratios):.2f} at worst (random forest: {geometric_mean(forest_ratios):.2f})."
     )
-    if leads:
-        print(f"From {LARGE:,} rows, at least {min(leads):.1f} times sooner.")
+    print(f"At least {min(leads):.1f} times sooner.")
 
 
 def warm_up() -> None:

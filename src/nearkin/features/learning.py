@@ -21,10 +21,6 @@ DOUBT = 0.05
 # The odds of a neighbour fall by e^SHARPNESS for each unit of distance, rounded off near 0.
 SHARPNESS, ROUNDING = 3.0, 0.1
 
-# OpenBLAS wakes its threads for a product of more terms than this. When another core is busy, that
-# made each small product here take 1 ms instead of 0.06.
-UNTHREADED_TERMS, FEWEST_PIECE_ROWS = 1 << 18, 8
-
 Close = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
@@ -90,7 +86,7 @@ def learn_mixing(
     pull = MIXING_PULL / pool.evidence
     for batch in pool.batches():
         chosen = points[batch]
-        slope = _product(chosen.T, _forces(_product(chosen, mixing), batch, pool))
+        slope = chosen.T @ _forces(chosen @ mixing, batch, pool)
         slope -= pull * (mixing - direction * np.vdot(direction, mixing))
         mixing += ascent.step(slope * free, together=True) * np.float32(np.sqrt(free.mean()))
     return mixing.astype(np.float64)
@@ -114,21 +110,10 @@ def _first_weights(points: np.ndarray, pool: Pool) -> np.ndarray:
     return np.sqrt(1 + excess / (2 + 0.3 * excess.mean())).astype(np.float32)
 
 
-def _product(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    """`left @ right`, in pieces too small for BLAS to share among threads, unless it is large."""
-    rows = UNTHREADED_TERMS // right.size
-    if rows < FEWEST_PIECE_ROWS or rows >= len(left):
-        return left @ right
-    product = np.empty((len(left), right.shape[1]), np.result_type(left, right))
-    for start in range(0, len(left), rows):
-        np.matmul(left[start : start + rows], right, out=product[start : start + rows])
-    return product
-
-
 def _squares(choosers: np.ndarray, points: np.ndarray) -> np.ndarray:
     """Squared distances from the first rows to all, good enough to learn from."""
     lengths = np.einsum("ij,ij->i", points, points)
-    squares = _product(-2 * choosers, points.T.copy())
+    squares = -2 * choosers @ points.T
     squares += lengths
     squares += lengths[: len(choosers), None]
     return np.abs(squares, out=squares)
@@ -163,8 +148,8 @@ def _forces(points: np.ndarray, batch: np.ndarray, pool: Pool) -> np.ndarray:
     odds *= alike
     odds /= distances
     odds *= (SHARPNESS / count * weights[:count] / (total * (chance + DOUBT)))[:, None]
-    forces = _product(odds.T, choosers) - odds.sum(axis=0)[:, None] * points
-    forces[:count] += _product(odds, points) - odds.sum(axis=1)[:, None] * choosers
+    forces = odds.T @ choosers - odds.sum(axis=0)[:, None] * points
+    forces[:count] += odds @ points - odds.sum(axis=1)[:, None] * choosers
     return forces
 
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from nearkin.features.blas import one_blas_thread
 from nearkin.features.categories import OWN_AXES, code_rows, label_profiles
 from nearkin.features.learning import Pool, learn_mixing, learn_weights
 from nearkin.features.transform import Transform
@@ -37,6 +38,7 @@ def profiled(
     return replace(transform, codes=tuple(tables))
 
 
+@one_blas_thread()
 def weights_for(transform: Transform, cells: np.ndarray, pool: Pool) -> np.ndarray:
     """Learnt weights, with 0 for each feature that hardly counts."""
     features = transform.apply(cells)
@@ -76,6 +78,7 @@ def can_blend(transform: Transform) -> bool:
     return max(widths) > 1 and transform.width * blended_width <= MOST_ENTRIES
 
 
+@one_blas_thread()
 def mixing_for(transform: Transform, cells: np.ndarray, pool: Pool) -> np.ndarray:
     """A learnt matrix that blends numbers with numbers, and each category's code within itself."""
     features = transform.apply(cells)
