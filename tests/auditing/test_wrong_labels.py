@@ -5,11 +5,11 @@ from sklearn import datasets
 
 import nearkin
 from nearkin.auditing import neighbourhoods as searching
-from nearkin.auditing.blas import one_blas_thread
 from nearkin.auditing.mislabels import judge, judging
 from nearkin.auditing.mislabels.border import SATURATION, border_scores
 from nearkin.auditing.mislabels.nearby import STRETCH, kriging_weights, nearby_scores
 from nearkin.auditing.mislabels.weighing import Evidence, first_belief, refine
+from nearkin.features.blas import one_blas_thread
 from nearkin.files import load_table
 from tests.auditing.tables import blobs, by_kind, with_changed_labels
 

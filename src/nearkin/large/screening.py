@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from nearkin.auditing.blas import one_blas_thread
+from nearkin.features.blas import one_blas_thread
 from nearkin.features.transform import Transform
 from nearkin.search.ragged import spans
 from nearkin.search.threads import PIECE_CELLS, allowed_threads, run

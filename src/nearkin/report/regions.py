@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from nearkin.auditing.blas import one_blas_thread
 from nearkin.auditing.mislabels.shapes import main_axes
 from nearkin.errors import InputError
+from nearkin.features.blas import one_blas_thread
 from nearkin.model import Fitted
 from nearkin.report.measures import one_of_each
 from nearkin.search import Index

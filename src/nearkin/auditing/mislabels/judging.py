@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from nearkin import progress
-from nearkin.auditing.blas import one_blas_thread
 from nearkin.auditing.mislabels.border import border_scores
 from nearkin.auditing.mislabels.nearby import kriging_weights, nearby_scores
 from nearkin.auditing.mislabels.shapes import main_axes, shape_scores
 from nearkin.auditing.mislabels.weighing import Evidence, first_belief, refine
 from nearkin.auditing.neighbourhoods import Neighbourhoods
+from nearkin.features.blas import one_blas_thread
 from nearkin.search.ragged import spans
 from nearkin.search.threads import threads_for
 
