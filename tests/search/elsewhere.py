@@ -4,12 +4,12 @@ import sys
 
 
 def here():
-    from nearkin.search.compiled import scan
+    from nearkin.search.compiled import scanning
     from tests.search import cases
 
     for seed in range(180):
         cases.check(seed, ("direct", "scan", "tree")[seed % 3])
-    print(*scan._scan.inspect_asm().values())
+    print(*scanning.scan_part.inspect_asm().values())
 
 
 def for_arm():
@@ -29,6 +29,7 @@ def for_arm():
     for dtype in (types.int8, types.float32):
         whole, scores = types.int64, types.int32[::1]
         kinds = (dtype[::1], whole, dtype[:, ::1], whole, whole, types.float64, scores, scores)
+        kinds += (whole, whole)
         signature, generate = score_tile._defn(None, *kinds)
         shape = ir.FunctionType(ir.IntType(64), [context.get_value_type(kind) for kind in kinds])
         function = ir.Function(module, shape, f"tile_{dtype}")

@@ -25,12 +25,15 @@ def search_in_batches(
     """Call `finish(positions, queries[positions], neighbours)` until every query has been met."""
     route, want, threads = planner.plan(queries, want, threads)
     pending = route.arrange(queries, threads)
+    in_order = pending is None
     if pending is None:
         pending = np.arange(len(queries))
     attempt = 0
 
     def search(positions: np.ndarray) -> np.ndarray:
-        batch = queries.take(positions, axis=0)
+        batch = (
+            queries[positions[0] : positions[-1] + 1] if in_order else queries.take(positions, 0)
+        )
         found, given_up = route.search(batch, want, attempt, threads // side_by_side)
         left = positions[:0]
         if given_up is not None:
@@ -53,7 +56,7 @@ def search_in_batches(
                 return
             better = planner.replan(route, queries[left], len(pending), want, threads)
             attempt = attempt + 1 if better is route else 0
-            route, pending = better, left
+            route, pending, in_order = better, left, False
 
 
 def _even_size(count: int, largest: int, threads: int) -> int:

@@ -64,11 +64,14 @@ def _hashes(rows: np.ndarray) -> np.ndarray:
     return np.einsum("ij,j->i", words, _multipliers(words.shape[1]))
 
 
-def likely_has_copies(rows: np.ndarray) -> bool:
-    """Whether a sample holds a copy. Copies too rare to show there do not slow a search."""
+def copies_per_row(rows: np.ndarray) -> float:
+    """How many copies a row has on average, by a sample. Those too rare to show slow no search."""
     sample = rows[sample_rows(len(rows), 256 + 2 * math.isqrt(len(rows)))]
     hashes = np.sort(_hashes(sample))
-    return bool((hashes[1:] == hashes[:-1]).any())
+    if not (hashes[1:] == hashes[:-1]).any():
+        return 0.0
+    others = np.unique_counts(hashes).counts - 1
+    return float((others * (others + 1)).sum()) * len(rows) / len(sample) ** 2
 
 
 def find_copies(rows: np.ndarray, threads: int | None = None) -> Copies:

@@ -1,5 +1,6 @@
 """The one interface to every route."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -148,6 +149,7 @@ class Index:
     def _forget_routes(self) -> None:
         self._snapshot: Snapshot | None = None
         self._lock = ProcessLock()
+        self._asked = 0
         self._handful = None
 
     def _search_handful(self, queries: Any, k: int | None) -> Neighbours | None:
@@ -192,9 +194,10 @@ class Index:
             visit(nothing, Neighbours(np.zeros(1, np.intp), nothing, np.zeros(0), request.k))
             return
         with self._lock:
-            if self._snapshot is None or not self._snapshot.admits(len(self), request):
-                settings = (self.metric, self.route, self.threads)
-                self._snapshot = Snapshot(self._rows, *settings, request.leave_copies)
+            self._asked += len(request.queries)
+            asked = math.inf if request.leave_copies else self._asked
+            if self._snapshot is None or not self._snapshot.admits(len(self), request, asked):
+                self._snapshot = Snapshot(self._rows, self.metric, self.route, self.threads, asked)
             snapshot = self._snapshot
         snapshot.search(self._rows, request, visit, self.threads, most)
 

@@ -72,17 +72,21 @@ def _rescaled_norms(sizes: np.ndarray, p: float) -> np.ndarray:
     return unit * ((sizes / unit[:, None]) ** p).sum(axis=1) ** (1 / p)
 
 
-def write_directions(rows: np.ndarray, out: np.ndarray) -> None:
-    """Write each row at length 1 into `out`, which is one column wider.
+def write_directions(rows: np.ndarray, out: np.ndarray) -> bool:
+    """Write each row at length 1 into `out`, which is one column wider; false if one is not finite.
 
     A row of zeros has no direction. It points along the extra column, which puts it at cosine
     distance 1 from every other row and 0 from its copies.
     """
-    vectors = rows.astype(np.float64)
+    vectors = out[:, :-1]
+    vectors[:] = rows
     lengths = norms(vectors, 2)
-    extreme = (lengths > 0) & ((lengths < SAFE_LENGTHS[0]) | (lengths > SAFE_LENGTHS[1]))
+    extreme = ~((lengths == 0) | ((lengths >= SAFE_LENGTHS[0]) & (lengths <= SAFE_LENGTHS[1])))
     if extreme.any():
+        if not np.isfinite(vectors).all():
+            return False
         vectors[extreme] /= np.abs(vectors[extreme]).max(axis=1, keepdims=True)
         lengths[extreme] = norms(vectors[extreme], 2)
     out[:, -1] = empty = lengths == 0
-    np.multiply(vectors, 1 / (lengths + empty)[:, None], out=out[:, :-1])
+    out *= 1 / (lengths + empty)[:, None]
+    return True

@@ -47,10 +47,7 @@ def prepare(
 
     def fill(piece: slice) -> bool:
         if metric.angular:
-            if not np.isfinite(matrix[piece]).all():
-                return False
-            write_directions(matrix[piece], rows[piece])
-            return True
+            return write_directions(matrix[piece], rows[piece])
         if not shared:
             rows[piece] = matrix[piece]
         return bool(np.isfinite(rows[piece]).all())

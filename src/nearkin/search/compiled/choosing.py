@@ -12,7 +12,8 @@ import numpy as np
 from nearkin.search.compiled import coding
 from nearkin.search.compiled.direct import Direct, direct_cost
 from nearkin.search.compiled.growing import LEAF_ROWS
-from nearkin.search.compiled.scan import Scan, packing_cost, pair_cost
+from nearkin.search.compiled.lengths import length_cost
+from nearkin.search.compiled.scan import PRIMED_ROWS, Scan, packing_cost, pair_cost
 from nearkin.search.compiled.tile import QUERIES
 from nearkin.search.compiled.tree import Tree, visit_cost
 from nearkin.search.copies import sample_rows
@@ -29,6 +30,8 @@ TRIAL_SHARE = 0.04
 SURE_WIDTH = 5
 # Retrying this many queries with more room costs less than building a float32 scan.
 PATIENCE = 4
+# From a job of this cost, trial queries measure how much an integer code leaves to confirm.
+TRIED_COST, TRIED_QUERIES = 5e5, 8 * TRIAL_QUERIES
 
 
 class Chooser:
@@ -41,6 +44,7 @@ class Chooser:
         self._route: Scan | Tree | None = None
         self._float_scan: Scan | None = None
         self._query_cost = self._direct_spent = 0.0
+        self._surplus = 0.0  # rows that a query lists only because the integer code is coarse
         self._seen = self._chosen_at = self._chosen_k = self._given_up = 0
 
     def choose(self, queries: np.ndarray, want: Want, threads: int | None) -> tuple[Route, float]:
@@ -94,9 +98,26 @@ class Chooser:
         trial = queries[sample_rows(len(queries), TRIAL_QUERIES)]
         if self._route is None and self._dtype != "float32" and self._integers.misfits(trial):
             self._dtype = "float32"
-        scan_query = self._scan_query_cost(want)
+        self._route = self._by_estimate(trial, expected, want, threads)
+        large = expected >= TRIED_QUERIES and expected * self._query_cost > TRIED_COST
+        if large and isinstance(self._route, Scan) and self._route.gauge.whole:
+            hoped = self._query_cost
+            listed = 0 if self._route.is_exact(trial) else self._route.listed(trial[::2], want)
+            self._surplus = max(listed - want.k - want.crowd, 0)
+            if self._scan_query_cost(self._dtype, want) > 1.2 * hoped:
+                floats = expected * self._scan_query_cost("float32", want)
+                integers = expected * self._scan_query_cost(self._dtype, want)
+                if floats + packing_cost(self._count, self._width) < integers:
+                    self._dtype = "float32"
+                self._route = self._by_estimate(trial, expected, want, threads)
+        return self._route
+
+    def _by_estimate(
+        self, trial: np.ndarray, expected: int, want: Want, threads: int
+    ) -> Scan | Tree:
+        scan_query = self._scan_query_cost(self._dtype, want)
         scan = self._route if isinstance(self._route, Scan) else None
-        if self._dtype == "float32" and scan is not None and scan.coding.gauge.whole:
+        if self._dtype == "float32" and scan is not None and scan.gauge.whole:
             scan = self._float_scan
         scan_cost = expected * scan_query + (0 if scan else packing_cost(self._count, self._width))
         if self._pinned != "scan" and (
@@ -118,7 +139,7 @@ class Chooser:
         affordable = (scan_cost - (0 if tree else self._growing_cost(self._count))) / expected
         if self._pinned == "tree":
             affordable = math.inf
-        elif affordable < self._tree_query_cost(8, want):
+        elif affordable < self._tree_query_cost(3, want):
             return None
         elif tree is None and self._width > SURE_WIDTH:
             visits = self._expected_visits(trial, want, TRIAL_SHARE * scan_cost, affordable)
@@ -150,14 +171,17 @@ class Chooser:
             size, before = 4 * size, visits
         return expected
 
-    def _scan_query_cost(self, want: Want) -> float:
-        offers = want.k * math.log(1 + self._count / max(want.k, 1))
-        pair = pair_cost(self._dtype, self._width, self._floats.gauge.p)
-        return self._count * pair + (offers + want.crowd) * 15 + 300
+    def _scan_query_cost(self, dtype: str, want: Want) -> float:
+        listed = want.k + want.crowd + (0 if dtype == "float32" else self._surplus)
+        outdone = want.k * math.log(max(self._count / PRIMED_ROWS, 1))
+        pairs = self._count * pair_cost(dtype, self._width, self._floats.gauge.p)
+        pairs += min(self._count, PRIMED_ROWS) * 0.04
+        return pairs + outdone * 25 + listed * (4 + length_cost(self._width, self._p)) + 80
 
     def _tree_query_cost(self, visits: float, want: Want) -> float:
         visit = visit_cost(self._width, self._floats.gauge.p)
-        return visits * visit + 15 * (want.k + want.crowd) + 200
+        listed = (want.k + want.crowd) * (6 + length_cost(self._width, self._p))
+        return visits * visit + listed + 90
 
     def _growing_cost(self, count: int) -> float:
         return 1e5 + count * (1.1 * math.log2(1 + count / 16) + 3 * self._width)

@@ -14,7 +14,7 @@ from llvmlite import ir
 from nearkin.search.compiled.bounds import SHUT, Gauge, float_slack, underflow
 from nearkin.search.compiled.emit import F32, I32, I64, Emitter, Memory, Value, emitted, filled
 from nearkin.search.compiled.exhaustive import Exhaustive, spreading_stride
-from nearkin.search.compiled.jit import kernel
+from nearkin.search.compiled.jit import kernel, signed
 from nearkin.search.compiled.processor import PROCESSOR
 from nearkin.search.compiled.scalars import fetch_ahead, lowest_bit
 from nearkin.search.compiled.shortlist import (
@@ -58,17 +58,15 @@ class Direct(Exhaustive):
         self._tile = lanes_for(rows), ROWS
         self._pair_cost = direct_cost(rows, 1, 1) / lanes_for(rows)
 
-    def _encode(
-        self, queries: np.ndarray, padded: int, want: Want
-    ) -> tuple[np.ndarray, np.ndarray]:
+    def _encode(self, queries: np.ndarray, want: Want) -> tuple[np.ndarray, np.ndarray]:
         (count, width), lanes = queries.shape, self._tile[0]
-        rounded = np.zeros((padded, width), self._rows.dtype)
+        rounded = np.zeros((-(-count // lanes) * lanes, width), self._rows.dtype)
         with np.errstate(over="ignore"):
             rounded[:count] = queries
         margins = np.zeros((count, 3))
         margins[:, 1] = norms(queries - rounded[:count], self._p) + underflow(width, self._p)
         margins[:, 0] = margins[:, 1] + want.resolution
-        codes = aligned((padded // lanes, width, lanes), rounded.dtype.name)
+        codes = aligned((len(rounded) // lanes, width, lanes), rounded.dtype.name)
         codes[:] = rounded.reshape(-1, lanes, width).transpose(0, 2, 1)
         return codes, margins
 
@@ -159,18 +157,19 @@ def _sweep(
                 while passed:
                     lane = lowest_bit(passed)
                     passed &= passed - 1
-                    query, mask = vector * lanes + lane, 0
+                    query, mask = vector * lanes + lane, signed(0)
+                    gate = signed(gates[query])
                     for number in range(min(ROWS, last + 1 - position)):
                         # One query's scores are laid side by side, past the end of the others.
                         scores[ROWS * lanes + number] = score = scores[number * lanes + lane]
-                        mask |= (score <= gates[query]) << number
+                        mask |= (score <= gate) << number
                     gate = offer(
                         lists,
                         gauge,
                         trusted,
                         query,
                         query,
-                        gates[query],
+                        gate,
                         mask,
                         scores,
                         ROWS * lanes,
@@ -179,4 +178,4 @@ def _sweep(
                     gates[query] = keep_room(lists, gauge, query, gate, room)
     for query in range(queries):
         if gates[query] != SHUT:
-            thin_out(lists, gauge, query, query, gates[query])
+            thin_out(lists, gauge, query, query, signed(gates[query]))

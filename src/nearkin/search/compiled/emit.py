@@ -79,11 +79,20 @@ class Emitter:
     def smaller(self, left: Value, right: Value) -> Value:
         return self.builder.select(self.builder.fcmp_ordered("<", left, right), left, right)
 
-    def sum_lanes(self, vector: Value) -> Value:
-        while (half := vector.type.count // 2) > 0:
-            low, high = (self.shuffle(vector, vector, range(n, n + half)) for n in (0, half))
-            vector = self.builder.fadd(low, high)
-        return self.builder.extract_element(vector, I32(0))
+    def sum_each(self, vectors: Sequence[Value]) -> Value:
+        """A vector of each one's sum, taken by folding it in halves. Give 2, 4 or 8 of them."""
+        span = vectors[0].type.count
+        while span > 1:
+            # Two vectors at a time are folded into one; the last is folded on its own.
+            pairs = list(zip(vectors[::2], vectors[1::2], strict=False)) or [(vectors[0],) * 2]
+            lanes, span = vectors[0].type.count * min(len(vectors), 2), span // 2
+            lows = [lane for lane in range(lanes) if lane % (2 * span) < span]
+            highs = [lane + span for lane in lows]
+            vectors = [
+                self.builder.fadd(self.shuffle(*pair, lows), self.shuffle(*pair, highs))
+                for pair in pairs
+            ]
+        return vectors[0]
 
     def splat(self, scalar: Value, lanes: int) -> Value:
         blank = ir.Constant(ir.VectorType(scalar.type, lanes), ir.Undefined)

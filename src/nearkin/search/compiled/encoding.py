@@ -46,7 +46,7 @@ def encode_into(
     ahead, stride = 1 + LOOK_AHEAD // (width + 16), block_rows * step_columns
     base, place = first_step * stride, 0
     for number in range(len(chosen)):
-        prefetch(rows, chosen[unsigned(min(number + ahead, len(chosen) - 1))], width)
+        prefetch(rows, chosen[unsigned(min(number + ahead, len(chosen) - 1))] * width, width)
         rounding, error, squares = _encode_row(
             rows,
             chosen[unsigned(number)] * width,
@@ -127,6 +127,7 @@ def _encode_row(
 
     emit.over_columns(width, LANES, encode)
     facts = ir.Constant(ir.ArrayType(F64, 3), ir.Undefined)
-    for fact, total in enumerate(sums):
-        facts = builder.insert_value(facts, emit.sum_lanes(builder.load(total)), fact)
+    totals = emit.sum_each([*map(builder.load, sums), filled(F64, LANES, 0)])
+    for fact in range(3):
+        facts = builder.insert_value(facts, builder.extract_element(totals, I32(fact)), fact)
     return facts

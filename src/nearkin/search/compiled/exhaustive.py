@@ -5,7 +5,8 @@ import math
 import numpy as np
 
 from nearkin.search.compiled.bounds import Gauge
-from nearkin.search.compiled.confirm import confirm, length_cost
+from nearkin.search.compiled.confirm import confirm
+from nearkin.search.compiled.lengths import length_cost
 from nearkin.search.compiled.shortlist import GIVEN_UP, Shortlists, empty_shortlists
 from nearkin.search.neighbours import Neighbours
 from nearkin.search.ragged import spans
@@ -17,7 +18,7 @@ BATCH_ENTRIES = 1 << 20
 # Each attempt has this many times the room of the last.
 GROWTH = 8
 # Entries that a shortlist needs beyond its rows, to take offers between two thinnings.
-SPARE_ROOM = 256
+SPARE_ROOM = 128
 
 
 class Exhaustive:
@@ -46,8 +47,8 @@ class Exhaustive:
         self, queries: np.ndarray, want: Want, attempt: int, threads: int
     ) -> tuple[Neighbours, np.ndarray | None]:
         queries = queries.astype(np.float64, copy=False)
-        count, (tile_queries, tile_rows) = len(queries), self._tile
-        codes, margins = self._encode(queries, -(-count // tile_queries) * tile_queries, want)
+        count, tile_rows = len(queries), self._tile[1]
+        codes, margins = self._encode(queries, want)
         size = -(-len(self._order) // (threads * tile_rows)) * tile_rows
         room = min(self._room(want, attempt) // (threads if attempt else 1), 2 * size) + SPARE_ROOM
         given_up = np.zeros(count, bool)
@@ -63,10 +64,16 @@ class Exhaustive:
         found = want.among(Neighbours.merge(parts, want.by_row)) if parts[1:] else parts[0]
         return found, given_up if given_up.any() else None
 
-    def _encode(
-        self, queries: np.ndarray, padded: int, want: Want
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """The codes of `padded` queries, and a `Margin` for each as the rows of an array."""
+    def listed(self, queries: np.ndarray, want: Want) -> float:
+        """How many rows a query like these has to confirm."""
+        count, room = len(queries), self._room(want, 0) + SPARE_ROOM
+        codes, margins = self._encode(queries.astype(np.float64), want)
+        lists = empty_shortlists(want, margins[:count], room * count, count)
+        self._score(slice(0, len(self._order)), codes, lists, room)
+        return float(np.where(lists.sizes == GIVEN_UP, room, lists.sizes).mean())
+
+    def _encode(self, queries: np.ndarray, want: Want) -> tuple[np.ndarray, np.ndarray]:
+        """The codes, padded to whole tiles, and a `Margin` for each as the rows of an array."""
         raise NotImplementedError
 
     def _score(self, positions: slice, codes: np.ndarray, lists: Shortlists, room: int) -> None:
@@ -76,7 +83,7 @@ class Exhaustive:
     def _room(self, want: Want, attempt: int) -> int:
         """At first, about as many rows as can be confirmed in the time of a float32 scan."""
         count = len(self._order)
-        usual = min(max(count // 16, 256), 4096) + 16 * want.k + 6 * want.crowd
+        usual = min(max(count // 16, min(count // 4, 384)), 4096) + 12 * want.k + 6 * want.crowd
         return min(usual * GROWTH**attempt, 2 * count)
 
 

@@ -23,13 +23,11 @@ def bits_float(emit: Emitter, bits: Value) -> Value:
 
 
 @emitted(numba.void)
-def prefetch(emit: Emitter, rows: Memory, row: Value, width: Value) -> None:
-    """Start bringing a row into cache."""
-    line = I64(64 // rows.element_bytes)
-    with emit.loop(
-        emit.builder.udiv(emit.offset(width, 1, 64 // rows.element_bytes - 1), line)
-    ) as number:
-        fetch_ahead(emit, rows, emit.offset(emit.builder.mul(row, width), number, line))
+def prefetch(emit: Emitter, rows: Memory, start: Value, cells: Value) -> None:
+    """Start bringing some cells into cache."""
+    line = 64 // rows.element_bytes
+    with emit.loop(emit.builder.udiv(emit.offset(cells, line - 1), I64(line))) as number:
+        fetch_ahead(emit, rows, emit.offset(start, number, line))
 
 
 def fetch_ahead(emit: Emitter, memory: Memory, index: Value) -> None:

@@ -2,27 +2,28 @@
 
 import numpy as np
 
-from nearkin.search.compiled.bounds import SHUT, Gauge
+from nearkin.search.compiled.bounds import OPEN, SHUT
 from nearkin.search.compiled.coding import Coding
 from nearkin.search.compiled.encoding import ERROR, ROUNDING
 from nearkin.search.compiled.exhaustive import Exhaustive, spreading_stride
-from nearkin.search.compiled.jit import kernel
-from nearkin.search.compiled.scalars import lowest_bit
+from nearkin.search.compiled.priming import groups_for
+from nearkin.search.compiled.scanning import Part, Spare, scan_part
 from nearkin.search.compiled.shortlist import (
     Shortlists,
     aligned,
-    begin,
-    keep_room,
-    offer,
-    thin_out,
 )
 from nearkin.search.compiled.terms import term_cost
-from nearkin.search.compiled.tile import LAYOUTS, QUERIES, passing_in_block, score_tile
+from nearkin.search.compiled.tile import (
+    LAYOUTS,
+    QUERIES,
+)
 from nearkin.search.route import Want
 from nearkin.search.threads import over_rows
 
 # A stretch of blocks stays in L2 while every query of the batch meets it.
 STRETCH_BYTES = 192 << 10
+# The first rows are all scored before any is offered: this many, if they fit two stretches.
+PRIMED_ROWS = 4096
 # Instructions in a step of the tile, relative to one of byte products.
 STEP_COSTS = {"int8": 1.0, "int16": 1.1, "uint8": 1.2, "float32": 1.3}
 
@@ -79,16 +80,28 @@ class Scan(Exhaustive):
         _, facts = self.coding.encode(queries.astype(np.float64, copy=False))
         return max(self._rounding, facts[ERROR].max()) < 1e-6 and bool(self._trusted.all())
 
-    def _encode(
-        self, queries: np.ndarray, padded: int, want: Want
-    ) -> tuple[np.ndarray, np.ndarray]:
-        ours = (self._rounding, self._error)
+    def _encode(self, queries: np.ndarray, want: Want) -> tuple[np.ndarray, np.ndarray]:
+        padded, ours = -(-len(queries) // QUERIES) * QUERIES, (self._rounding, self._error)
         return self.coding.encode_queries(queries, padded, *ours, want.resolution)
 
     def _score(self, positions: slice, codes: np.ndarray, lists: Shortlists, room: int) -> None:
-        shape = (positions.start, positions.stop, self._tile[1], self._steps, self._stretch)
-        spare = (np.full(len(codes), SHUT, np.int32), aligned((QUERIES * 64,), "int32"))
-        _scan(self._blocks, *shape, self._trusted, self.gauge, codes, lists, room, *spare)
+        start, end, block_rows = positions.start, positions.stop, self._tile[1]
+        primed = (
+            max(min(PRIMED_ROWS, 2 * self._stretch * block_rows), 8 * lists.k) if lists.k else 0
+        )
+        primed = -(-min(primed, end - start) // 64) * 64
+        floors = np.full(primed, OPEN, np.int32)
+        trusted = self._trusted[start : min(start + primed, end)]
+        floors[: len(trusted)][trusted] = SHUT
+        spare = Spare(
+            np.full(len(codes), OPEN, np.int32),
+            aligned((QUERIES * max(primed, 64),), "int32"),
+            floors,
+            aligned((groups_for(lists.k),), "int32"),
+            *np.empty((2, primed // 64 + 1), np.int64),
+        )
+        shape = (start, end, block_rows, self._steps, self._stretch)
+        scan_part(Part(self._blocks, self._trusted, *shape), self.gauge, codes, lists, room, spare)
 
 
 def _interleaved(order: np.ndarray, block_rows: int) -> np.ndarray:
@@ -96,57 +109,3 @@ def _interleaved(order: np.ndarray, block_rows: int) -> np.ndarray:
     whole = order[: blocks * block_rows].reshape(blocks, block_rows)
     whole[:] = whole[np.arange(blocks) * spreading_stride(blocks) % max(blocks, 1)]
     return order
-
-
-@kernel
-def _scan(
-    blocks: np.ndarray,
-    first_position: int,
-    end: int,
-    block_rows: int,
-    steps: int,
-    stretch: int,
-    trusted: np.ndarray,
-    gauge: Gauge,
-    codes: np.ndarray,
-    lists: Shortlists,
-    room: int,
-    gates: np.ndarray,
-    scores: np.ndarray,
-) -> None:
-    queries = len(lists.sizes)
-    for query in range(queries):
-        gates[query] = begin(lists, gauge, query, query, query * room)
-    block_count = (end + block_rows - 1) // block_rows
-    for start in range(first_position // block_rows, block_count, stretch):
-        for first in range(0, queries, QUERIES):
-            highest = SHUT
-            for query in range(first, first + QUERIES):
-                highest = max(highest, gates[query])
-            if highest == SHUT:
-                continue
-            for block in range(start, min(start + stretch, block_count)):
-                passed = score_tile(blocks, block, codes, first, steps, gauge.p, gates, scores)
-                while passed:
-                    number = lowest_bit(passed)
-                    passed &= passed - 1
-                    query, position = first + number, block * block_rows
-                    mask = passing_in_block(blocks, scores, 64 * number, gates[query])
-                    if end - position < block_rows:
-                        mask &= (1 << (end - position)) - 1
-                    gate = offer(
-                        lists,
-                        gauge,
-                        trusted,
-                        query,
-                        query,
-                        gates[query],
-                        mask,
-                        scores,
-                        64 * number,
-                        position,
-                    )
-                    gates[query] = keep_room(lists, gauge, query, gate, room)
-    for query in range(queries):
-        if gates[query] != SHUT:
-            thin_out(lists, gauge, query, query, gates[query])

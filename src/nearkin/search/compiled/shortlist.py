@@ -77,10 +77,17 @@ def margin_of(lists: Shortlists, query: int) -> Margin:
 @inlined
 def begin(lists: Shortlists, gauge: Gauge, query: int, slot: int, first: int) -> int:
     """Open a query's shortlist at entry `first`, with part `slot` of `best`; return its gate."""
-    lists.firsts[query], lists.sizes[query], lists.kths[query] = first, 0, OPEN
-    for place in range(LANES):
-        lists.best[unsigned(slot * lists.places + place)] = OPEN
+    lists.firsts[query], lists.sizes[query] = first, 0
+    prime(lists, query, slot, signed(OPEN))
     return gate_for(gauge, margin_of(lists, query), lists.radius * gauge.scale)
+
+
+@inlined
+def prime(lists: Shortlists, query: int, slot: int, kth: int) -> None:
+    """Before any offer, note a score that k trusted rows are known to reach."""
+    lists.kths[unsigned(query)] = kth
+    for place in range(LANES):
+        lists.best[unsigned(slot * lists.places + place)] = kth
 
 
 @inlined
@@ -121,11 +128,12 @@ def offer(
         return gate
     store_sorted(lists.best, base, best)
     lists.kths[own] = lists.best[unsigned(base + k - 1)]
-    return _gate(lists, gauge, query)
+    return gate_of(lists, gauge, query)
 
 
 @inlined
-def _gate(lists: Shortlists, gauge: Gauge, query: int) -> int:
+def gate_of(lists: Shortlists, gauge: Gauge, query: int) -> int:
+    """The gate that follows from a query's k-th so far."""
     margin = margin_of(lists, query)
     return gate_for(gauge, margin, ceiling(gauge, margin, lists.kths[unsigned(query)]))
 
@@ -136,7 +144,7 @@ def tighten(lists: Shortlists, gauge: Gauge, query: int, slot: int) -> int:
     lists.collected[query], lists.kths[query] = cut_back(
         lists.best, slot * lists.places, lists.collected[query], lists.k
     )
-    return _gate(lists, gauge, query)
+    return gate_of(lists, gauge, query)
 
 
 @inlined

@@ -1,13 +1,17 @@
 """Sorting one query's neighbours by counting, which gives the processor no branch to guess."""
 
-from typing import NamedTuple
+import math
+from typing import Any, NamedTuple
 
+import numba
 import numpy as np
+from llvmlite import ir
 
-from nearkin.search.compiled.jit import inlined, unsigned
+from nearkin.search.compiled.emit import F64, I64, Emitter, Memory, Value, emitted, filled
+from nearkin.search.compiled.jit import inlined, signed, unsigned
 
-# Counting smaller values takes n² steps, so longer lists are first dealt into n even buckets.
-LONGEST_COUNTED = 48
+# Lengths that are compared at once. Longer lists are first dealt into even buckets.
+FEW, LONGEST_COUNTED = 16, 64
 # Nearly equal lengths all share a bucket, so still longer lists are left to NumPy.
 LONGEST_SORTED = 2048
 
@@ -17,19 +21,51 @@ class Bench(NamedTuple):
 
     rows: np.ndarray
     lengths: np.ndarray
-    dealt: np.ndarray
-    dealt_lengths: np.ndarray
+    buckets: np.ndarray
     ends: np.ndarray
-    taken: np.ndarray
 
 
 def empty_bench(size: int) -> Bench:
-    numbers, lengths = np.empty((4, size), np.intp), np.empty((2, size))
-    return Bench(numbers[0], lengths[0], numbers[1], lengths[1], numbers[2], numbers[3])
+    numbers = np.empty((3, size + LONGEST_COUNTED), np.intp)
+    return Bench(numbers[0], np.empty(size + LONGEST_COUNTED), numbers[1], numbers[2])
+
+
+def _counting_sort(lanes: int) -> Any:
+    @emitted(numba.void)
+    def sort(
+        emit: Emitter,
+        from_rows: Memory,
+        from_lengths: Memory,
+        size: Value,
+        rows: Memory,
+        lengths: Memory,
+        at: Value,
+    ) -> None:
+        builder = emit.builder
+        numbers = ir.VectorType(I64, lanes)(list(range(lanes)))
+        present = builder.icmp_signed("<", numbers, emit.splat(size, lanes))
+        held = from_lengths.load(I64(0), ir.VectorType(F64, lanes))
+        held = builder.select(present, held, filled(F64, lanes, math.inf))
+        with emit.loop(size) as entry:
+            length = from_lengths.load(entry)
+            less, equal = (
+                emit.bits(builder.fcmp_ordered(order, held, emit.splat(length, lanes)))
+                for order in ("<", "==")
+            )
+            earlier = builder.sub(builder.shl(I64(1), entry), I64(1))
+            place = builder.add(at, builder.ctpop(builder.or_(less, builder.and_(equal, earlier))))
+            rows.store(place, from_rows.load(entry))
+            lengths.store(place, length)
+
+    return sort
+
+
+_sort_few, _sort_more = _counting_sort(FEW), _counting_sort(LONGEST_COUNTED)
 
 
 @inlined
-def _deal(bench: Bench, size: int) -> None:
+def _deal(bench: Bench, size: int, at: int, rows: np.ndarray, lengths: np.ndarray) -> None:
+    """Write the entries nearly in order: by which of `size` even buckets they fall in."""
     least = most = bench.lengths[0]
     for entry in range(size):
         least, most = min(least, bench.lengths[entry]), max(most, bench.lengths[entry])
@@ -38,39 +74,50 @@ def _deal(bench: Bench, size: int) -> None:
     scale = (size - 1) / spread if 1e-300 < spread < 1e300 else 0.0
     for entry in range(size):
         bucket = unsigned((bench.lengths[entry] - least) * scale) if scale else unsigned(0)
-        bench.taken[entry] = bucket
+        bench.buckets[entry] = bucket
         bench.ends[bucket] += 1
-    start = 0
+    start = at
     for entry in range(size):
         bench.ends[entry], start = start, start + bench.ends[entry]
     for entry in range(size):
-        bucket = unsigned(bench.taken[entry])
+        bucket = unsigned(bench.buckets[entry])
         place = unsigned(bench.ends[bucket])
         bench.ends[bucket] += 1
-        bench.dealt[place], bench.dealt_lengths[place] = bench.rows[entry], bench.lengths[entry]
+        rows[place], lengths[place] = bench.rows[entry], bench.lengths[entry]
 
 
 @inlined
 def sort_into(bench: Bench, size: int, at: int, rows: np.ndarray, lengths: np.ndarray) -> None:
     """Write the first `size` entries of the bench from `at` on, sorted unless too many."""
-    from_rows, from_lengths, buckets = bench.rows, bench.lengths, 1
-    bench.ends[0] = size
-    if LONGEST_COUNTED < size <= LONGEST_SORTED:
-        _deal(bench, size)
-        from_rows, from_lengths, buckets = bench.dealt, bench.dealt_lengths, size
-    for entry in range(size):
-        bench.taken[entry] = 0
-    start = unsigned(0)
-    for bucket in range(buckets):
-        end = unsigned(bench.ends[bucket])
-        for entry in range(start, end):
-            length, rank = from_lengths[entry], entry
-            if size <= LONGEST_SORTED:
-                rank = start
-                for other in range(start, end):
-                    rank += unsigned(from_lengths[other] < length)
-            # Equal lengths have one rank, and take its places in turn.
-            place = unsigned(at + bench.taken[rank]) + rank
-            bench.taken[rank] += 1
-            rows[place], lengths[place] = from_rows[entry], length
-        start = end
+    if size <= FEW:
+        _sort_few(bench.rows, bench.lengths, size, rows, lengths, at)
+    elif size <= LONGEST_COUNTED:
+        _sort_more(bench.rows, bench.lengths, size, rows, lengths, at)
+    else:
+        _deal(bench, size, at, rows, lengths)
+        if size <= LONGEST_SORTED:
+            _finish(bench, size, at, rows, lengths)
+
+
+@inlined
+def _finish(bench: Bench, size: int, at: int, rows: np.ndarray, lengths: np.ndarray) -> None:
+    """Sort within the buckets, as many whole ones at a time as `FEW` lanes hold."""
+    start, bucket = at, 0
+    while start < at + size:
+        while bucket + 1 < size and bench.ends[unsigned(bucket + 1)] - start <= FEW:
+            bucket += 1
+        count = signed(bench.ends[unsigned(bucket)]) - start
+        for entry in range(count):
+            place = unsigned(start + entry)
+            bench.rows[entry], bench.lengths[entry] = rows[place], lengths[place]
+        if count <= FEW:
+            _sort_few(bench.rows, bench.lengths, count, rows, lengths, start)
+        else:
+            for entry in range(count):
+                length, place = bench.lengths[entry], unsigned(start)
+                for other in range(entry):
+                    place += unsigned(bench.lengths[other] <= length)
+                for other in range(entry, count):
+                    place += unsigned(bench.lengths[unsigned(other)] < length)
+                rows[place], lengths[place] = bench.rows[entry], length
+        start, bucket = start + count, bucket + 1

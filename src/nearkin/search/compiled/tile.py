@@ -67,10 +67,12 @@ def score_tile(
     p: Value,
     gates: Memory,
     scores: Memory,
+    at: Value,
+    stride: Value,
 ) -> Value:
     """Score a block against the queries from `first` on, and return a mask of those that it passes.
 
-    Only if there are any is `scores` written, with 64 places for each query.
+    Only if there are any is `scores` written: from `at` on, each query `stride` after the last.
     """
     builder, layout = emit.builder, LAYOUTS[blocks.dtype]
     lane = ir.IntType(8 * layout.lane_bytes)
@@ -112,7 +114,8 @@ def score_tile(
         for number, row in enumerate(totals):
             for position, total in enumerate(row):
                 narrow = builder.trunc(builder.load(total), ir.VectorType(I32, layout.lanes))
-                scores.store(I64(64 * number + position * layout.lanes), narrow)
+                own = emit.offset(at, number, stride)
+                scores.store(emit.offset(own, position, layout.lanes), narrow)
             flag = builder.shl(builder.zext(_any(emit, passes[number]), I64), I64(number))
             builder.store(builder.or_(builder.load(passed), flag), passed)
     return builder.load(passed)
@@ -124,6 +127,12 @@ def passing_in_block(
 ) -> Value:
     """A mask of the rows whose scores, from `at` on, are within the gate."""
     return within(emit, scores.load(at, ir.VectorType(I32, LAYOUTS[blocks.dtype].block_rows)), gate)
+
+
+@emitted(numba.int64)
+def passing_in_word(emit: Emitter, scores: Memory, at: Value, gate: Value) -> Value:
+    """The same for 64 rows."""
+    return within(emit, scores.load(at, ir.VectorType(I32, 64)), gate)
 
 
 def within(emit: Emitter, scores: Value, gate: Value) -> Value:

@@ -7,9 +7,10 @@ import numpy as np
 from nearkin.search.compiled.bounds import Gauge
 from nearkin.search.compiled.branches import next_key, score_boxes, score_leaf
 from nearkin.search.compiled.coding import Coding
-from nearkin.search.compiled.confirm import confirm, length_cost
+from nearkin.search.compiled.confirm import confirm
 from nearkin.search.compiled.growing import FAN, LEAF_ROWS, Nodes, grow
 from nearkin.search.compiled.jit import kernel, signed, unsigned
+from nearkin.search.compiled.lengths import length_cost
 from nearkin.search.compiled.shortlist import (
     ALL_TRUSTED,
     GIVEN_UP,
@@ -27,7 +28,7 @@ from nearkin.search.route import BATCH_COST, Want
 from nearkin.search.threads import run
 
 BATCH_ENTRIES = 1 << 19
-BATCH_QUERIES = 4096
+BATCH_QUERIES = 8192
 # Each attempt shares the room and time of a batch among this many times fewer queries.
 GROWTH = 8
 # A smaller tree stays in cache whatever the order of the queries.

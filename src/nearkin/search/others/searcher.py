@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from nearkin.search.copies import Copies, find_copies, likely_has_copies
+from nearkin.search.copies import Copies, copies_per_row, find_copies
 from nearkin.search.gathering import Arrays, Gathered, counting
 from nearkin.search.metrics import Metric
 from nearkin.search.neighbours import Neighbours
@@ -130,7 +130,7 @@ class Searcher:
 
     @cached_property
     def _copies(self) -> tuple[Copies | None, np.ndarray | None]:
-        if not (self.groups_copies and likely_has_copies(self.rows)):
+        if not (self.groups_copies and copies_per_row(self.rows)):
             return None, None
         copies = find_copies(self.rows, self.threads)
         return (copies, copies.distinct_rows()) if len(copies.members) else (None, None)
