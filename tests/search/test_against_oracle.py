@@ -1,3 +1,4 @@
+import math
 import os
 
 import pytest
@@ -15,6 +16,9 @@ def test_search_and_vote_agree_with_the_oracle(route, shape, monkeypatch):
     monkeypatch.setattr("nearkin.search.threads.THREADED_COST", 0)  # as if every job were large
     for number in range(-(-CASES // (len(ROUTES) * len(cases.SHAPES)))):
         seed = [number, ROUTES.index(route), list(cases.SHAPES).index(shape)]
+        # Copies are grouped at once, or never.
+        cost = [-1, math.inf][number % 2]
+        monkeypatch.setattr("nearkin.search.snapshot.grouping_cost", lambda *_, cost=cost: cost)
         try:
             cases.check(seed, route, shape)
         except AssertionError as error:

@@ -31,7 +31,7 @@ def test_the_power_polynomials_are_within_their_stated_error():
 
 @numba.njit
 def cut_back(scores, count, k):
-    return best.cut_back(scores, 0, count, k)
+    return best.cut_back(scores, 0, count, k, True)
 
 
 @pytest.mark.parametrize("spread", [2, 50, 2**30])
@@ -42,7 +42,7 @@ def test_cutting_back_keeps_the_k_best(spread):
         count = k + k // 2 + 5
         ordered = np.sort(scores[:count])
         kept, bound = cut_back(scores, count, k)
-        assert k <= kept <= k + k // 32
+        assert k <= kept <= k + k // 16 + 2
         assert np.sort(scores[:kept]).tolist() == ordered[:kept].tolist()
         assert bound >= ordered[kept - 1]
 

@@ -159,6 +159,17 @@ def test_copies_are_grouped_exactly(colliding, monkeypatch):
     assert found.distinct_rows().tolist() == sorted(group[0] for group in expected)
 
 
+def test_copies_are_grouped_once_they_have_cost_enough():
+    rows = np.random.default_rng(0).normal(size=(3000, 4)).repeat(30, axis=0)
+    index = Index(rows)
+    before = index.search(rows[:2], 3)
+    assert before.groups is None
+    index.search(rows[::30], 3)
+    after = index.search(rows[:2], 3)
+    assert after.counts.tolist() == [30, 30]
+    assert_same(after, before)
+
+
 def test_changing_the_given_array_later_changes_nothing():
     examples = np.c_[[0.0, 5.0]]
     index = Index(examples)

@@ -139,5 +139,6 @@ def test_an_install_with_nowhere_to_cache_still_works():
     # File modes do not stop root, so the refusal is made where Numba would meet it.
     refuse = "import tempfile, unittest.mock as mock\n"
     refuse += "tempfile.TemporaryFile = mock.Mock(side_effect=PermissionError)"
-    cache = "\nfrom nearkin.search.compiled import scanning; print(type(scanning.scan_part._cache).__name__)"
+    cache = "\nfrom nearkin.search.compiled import scanning\n"
+    cache += "print(type(scanning.scan_part._cache).__name__)"
     assert run_program(refuse + SEARCH + cache) == "[1]\nNullCache\n"

@@ -74,6 +74,11 @@ def copies_per_row(rows: np.ndarray) -> float:
     return float((others * (others + 1)).sum()) * len(rows) / len(sample) ** 2
 
 
+def grouping_cost(count: int, width: int) -> float:
+    """Rough nanoseconds for `find_copies`."""
+    return 5e4 + count * (15 + 2 * width)
+
+
 def find_copies(rows: np.ndarray, threads: int | None = None) -> Copies:
     """Group the identical rows of a finite float array of shape (rows, columns)."""
     rows = np.ascontiguousarray(rows)

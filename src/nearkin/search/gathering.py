@@ -56,6 +56,9 @@ class Gathered:
 
 def _scatter(whole: np.ndarray, positions: np.ndarray, part: np.ndarray) -> None:
     """`whole[positions] = part`, moving each row as one item, which is several times quicker."""
+    if len(positions) and (positions[1:] - positions[:-1] == 1).all():
+        whole[positions[0] : positions[-1] + 1] = part
+        return
     if part.ndim == 2 and part.size and part.dtype == whole.dtype and not part.dtype.hasobject:
         item = f"V{whole.strides[0]}"
         whole, part = whole.view(item)[:, 0], np.ascontiguousarray(part).view(item)[:, 0]

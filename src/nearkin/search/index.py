@@ -1,6 +1,5 @@
 """The one interface to every route."""
 
-import math
 from collections.abc import Callable
 from typing import Any
 
@@ -149,7 +148,6 @@ class Index:
     def _forget_routes(self) -> None:
         self._snapshot: Snapshot | None = None
         self._lock = ProcessLock()
-        self._asked = 0
         self._handful = None
 
     def _search_handful(self, queries: Any, k: int | None) -> Neighbours | None:
@@ -194,11 +192,10 @@ class Index:
             visit(nothing, Neighbours(np.zeros(1, np.intp), nothing, np.zeros(0), request.k))
             return
         with self._lock:
-            self._asked += len(request.queries)
-            asked = math.inf if request.leave_copies else self._asked
-            if self._snapshot is None or not self._snapshot.admits(len(self), request, asked):
-                self._snapshot = Snapshot(self._rows, self.metric, self.route, self.threads, asked)
-            snapshot = self._snapshot
+            snapshot = self._snapshot or Snapshot(
+                self._rows, self.metric, self.route, self.threads, request.leave_copies
+            )
+            snapshot = self._snapshot = snapshot.renewed(self._rows, request, self.threads)
         snapshot.search(self._rows, request, visit, self.threads, most)
 
 

@@ -208,20 +208,12 @@ class Neighbours:
         starts, rows, distances = listed.starts, listed.rows, listed.distances
         if not len(rows):
             return listed
-        exactly_k = listed._exactly_k()
         farther = np.ones(len(rows) + 1, bool)
-        farther[1:-1] = distances[1:] > distances[:-1] * (1 + TIE)
-        if self.k is not None and not exactly_k:
-            last_tie = distances >= listed.kth(self.k) * (1 - TIE)
-            farther[1:-1] = np.where(last_tie[1:], ~last_tie[:-1], farther[1:-1])
+        np.greater(distances[1:], distances[:-1] * (1 + TIE), out=farther[1:-1])
         farther[starts] = True
-        if not farther.all():
-            tied = np.flatnonzero(~(farther[:-1] & farther[1:]))
-            span = int(rows.max()) + 1
-            ordered = np.sort(np.cumsum(farther[tied], dtype=np.int64) * span + rows[tied])
-            rows = rows.copy()
-            rows[tied] = ordered % span
-        if self.k is None or exactly_k:
+        if not (farther.all() or (farther[1:-1] | _rising(rows, distances)).all()):
+            rows = listed._ties_by_row(farther)
+        if self.k is None or listed._exactly_k():
             return Neighbours(starts, rows, distances, self.k)
         sizes = np.minimum(listed.sizes, self.k)
         placed = ranges(starts[:-1], sizes)
@@ -278,6 +270,18 @@ class Neighbours:
         selected.sums = None if self.sums is None else self.sums[entries]
         return selected
 
+    def _ties_by_row(self, farther: np.ndarray) -> np.ndarray:
+        """`rows` with each run of ties sorted; `farther` marks the entries that begin a run."""
+        if self.k is not None and not self._exactly_k():
+            last_tie = self.distances >= self.kth(self.k) * (1 - TIE)
+            farther[1:-1] = np.where(last_tie[1:], ~last_tie[:-1], farther[1:-1])
+            farther[self.starts] = True
+        tied = np.flatnonzero(~(farther[:-1] & farther[1:]))
+        rows, bits = self.rows.copy(), int(self.rows.max()).bit_length()
+        ordered = np.sort(np.cumsum(farther[tied], dtype=np.int64) << bits | rows[tied])
+        rows[tied] = ordered & ((1 << bits) - 1)
+        return rows
+
     def _exactly_k(self) -> bool:
         queries = len(self.starts) - 1
         return (
@@ -287,6 +291,11 @@ class Neighbours:
             and len(self.rows) == queries * self.k
             and (queries == 1 or bool((self.sizes == self.k).all()))
         )
+
+
+def _rising(rows: np.ndarray, distances: np.ndarray) -> np.ndarray:
+    """For each entry but the first, whether it is a later row at the very same distance."""
+    return (distances[1:] == distances[:-1]) & (rows[1:] > rows[:-1])
 
 
 def _or_none(numbers: np.ndarray | None, count: int) -> np.ndarray:

@@ -7,7 +7,7 @@ import numpy as np
 
 from nearkin.errors import InputError
 from nearkin.search.batches import search_in_batches
-from nearkin.search.copies import copies_per_row, find_copies
+from nearkin.search.copies import copies_per_row, find_copies, grouping_cost
 from nearkin.search.metrics import Metric
 from nearkin.search.neighbours import TIE, Neighbours
 from nearkin.search.plain import Plain
@@ -21,38 +21,42 @@ Visit = Callable[[np.ndarray, Neighbours], None]
 UNGROUPED_ROWS = 128
 # Building a route takes about as long as this many plain queries over the same rows.
 BUILD_IN_QUERIES = 4
-# Up to this many cells, grouping copies is too quick to be worth putting off.
-GROUPED_AT_ONCE = 1 << 18
 
 
 class Snapshot:
     """Routes search one row of each kind. Rows added since the snapshot are searched plainly."""
 
     def __init__(
-        self, rows: np.ndarray, metric: Metric, route: str, threads: int | None, asked: float
+        self, rows: np.ndarray, metric: Metric, route: str, threads: int | None, grouped: bool
     ) -> None:
-        """`asked` is the number of queries so far, or infinite if every copy must be known."""
         self._count = self._kinds = len(rows)
-        self._metric = metric
-        self._grouped_from = _queries_that_pay_for_grouping(rows)
-        self._every_copy = asked >= self._grouped_from
+        self._metric, self._route, self._grouped = metric, route, grouped
         self._copies, distinct, self._rarest = None, None, 1
-        if self._every_copy and len((copies := find_copies(rows, threads)).members):
+        if grouped and len((copies := find_copies(rows, threads)).members):
             self._copies, distinct = copies, copies.distinct_rows()
             self._kinds = len(distinct)
             if len(copies.members) == len(rows):
                 self._rarest = int(np.diff(copies.starts).min())
+        self._copies_per_row = 0 if grouped or len(rows) <= UNGROUPED_ROWS else copies_per_row(rows)
         self._planner = Planner(rows, distinct, metric.p, route)
-        self._plain_pairs = 0
+        self._plain_pairs, self._spent_on_copies = 0, 0.0
 
-    def admits(self, count: int, request: Request, asked: float) -> bool:
-        """Whether to meet a request on `count` rows: until those added have cost a new snapshot."""
-        if asked >= self._grouped_from and not self._every_copy:
-            return False
-        if request.leave_copies:
-            return count == self._count
-        self._plain_pairs += len(request.queries) * (count - self._count)
-        return self._plain_pairs <= BUILD_IN_QUERIES * count
+    def renewed(self, rows: np.ndarray, request: Request, threads: int | None) -> "Snapshot":
+        """This snapshot, until added rows or ungrouped copies have cost what a new one does."""
+        (count, width), queries = rows.shape, len(request.queries)
+        self._plain_pairs += queries * (count - self._count)
+        self._spent_on_copies += queries * self._cost_of_copies(width, request.k or 0)
+        grouped = request.leave_copies or self._spent_on_copies > grouping_cost(count, width)
+        outgrown = self._plain_pairs > (0 if request.leave_copies else BUILD_IN_QUERIES * count)
+        if outgrown or (grouped and not self._grouped):
+            return Snapshot(rows, self._metric, self._route, threads, grouped or self._grouped)
+        return self
+
+    def _cost_of_copies(self, width: int, k: int) -> float:
+        """Rough nanoseconds that a query spends on scoring and listing copies, less on groups."""
+        copies = self._copies_per_row
+        scored = self._count * copies / (1 + copies)
+        return max(scored * (0.02 + 0.005 * width) + copies * (40 + width) - 40 * k, 0)
 
     def search(
         self,
@@ -101,13 +105,3 @@ class Snapshot:
         if found.distances.max(initial=0) == math.inf:
             raise InputError("A distance is too large for float64. Scale the values down.")
         return found
-
-
-def _queries_that_pay_for_grouping(rows: np.ndarray) -> float:
-    """Costs are rough nanoseconds: a query scores every copy, and lists those that tie."""
-    count, width = rows.shape
-    if count <= UNGROUPED_ROWS or not (copies := copies_per_row(rows)):
-        return math.inf
-    if rows.size <= GROUPED_AT_ONCE:
-        return 0
-    return count * (15 + 2 * width) / (count * (0.05 + 0.02 * width) + copies * (60 + width))

@@ -16,6 +16,8 @@ from nearkin.search.compiled.emit import I32, Emitter, Memory, Value, emitted, f
 from nearkin.search.compiled.jit import inlined, signed, unsigned
 
 LANES = 16
+# Float scores this many steps apart differ by under a thousandth.
+FLOAT_STEPS = 1 << 13
 _VECTOR = ir.VectorType(I32, LANES)
 
 
@@ -63,6 +65,12 @@ def crowded(k: int) -> int:
     return k + k // 2
 
 
+@inlined
+def about(k: int) -> int:
+    """So few more than k that finding the k-th among them is not worth its time."""
+    return k + k // 16 + 2
+
+
 @emitted(numba.int64)
 def _count_within(emit: Emitter, best: Memory, at: Value, vectors: Value, limit: Value) -> Value:
     builder = emit.builder
@@ -78,7 +86,7 @@ def _count_within(emit: Emitter, best: Memory, at: Value, vectors: Value, limit:
 
 
 @inlined
-def cut_back(best: np.ndarray, at: int, count: int, k: int) -> tuple[int, int]:
+def cut_back(best: np.ndarray, at: int, count: int, k: int, whole: bool) -> tuple[int, int]:
     """Keep the best k or slightly more of `count` scores; return how many, and a bound on them."""
     first, vectors = unsigned(at), (count + LANES - 1) // LANES
     low, high = np.int32(OPEN), np.int32(SHUT)
@@ -88,14 +96,14 @@ def cut_back(best: np.ndarray, at: int, count: int, k: int) -> tuple[int, int]:
         best[place] = OPEN
     # Fewer than k scores are `under` or less, and `held` of them are `bound` or less.
     under, bound, held = signed(low) - 1, signed(high), count
-    while held > k + k // 32 and bound - under > 1:
+    while held > about(k) and bound - under > (1 if whole else FLOAT_STEPS):
         middle = (under + bound) >> 1
         within = _count_within(best, at, vectors, middle)
         under = middle if within < k else under
         bound = bound if within < k else middle
         held = held if within < k else within
-    # Where many scores equal the bound, only as many are kept as make up k.
-    limit = bound if held <= k + k // 32 else under
+    # Where many scores are at the bound, only as many are kept as make up k.
+    limit = bound if held <= about(k) else under
     kept = first
     for place in range(first, first + unsigned(count)):
         best[kept] = score = best[place]

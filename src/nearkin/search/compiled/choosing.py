@@ -103,7 +103,7 @@ class Chooser:
         if large and isinstance(self._route, Scan) and self._route.gauge.whole:
             hoped = self._query_cost
             listed = 0 if self._route.is_exact(trial) else self._route.listed(trial[::2], want)
-            self._surplus = max(listed - want.k - want.crowd, 0)
+            self._surplus = max(listed - 1.2 * want.k - want.crowd, 0)
             if self._scan_query_cost(self._dtype, want) > 1.2 * hoped:
                 floats = expected * self._scan_query_cost("float32", want)
                 integers = expected * self._scan_query_cost(self._dtype, want)

@@ -4,6 +4,8 @@ The scores are dealt into groups. The k-th least of the groups' minima is reache
 rows, and is seldom far above the true k-th.
 """
 
+from typing import Any
+
 import numba
 import numpy as np
 from llvmlite import ir
@@ -17,10 +19,9 @@ _VECTOR = ir.VectorType(I32, LANES)
 
 
 def groups_for(k: int) -> int:
-    """With three groups to a place, about 1.2 k rows reach the bound."""
-    if k <= LANES:
-        return LANES if k <= LANES // 2 else 2 * LANES
-    return -(-3 * k // LANES) * LANES
+    """With two groups to a place, about 1.4 k rows reach the bound; with three, 1.2 k."""
+    counted = (groups for groups in (16, 32, 64) if 2 * k <= groups)
+    return next(counted, -(-3 * k // LANES) * LANES)
 
 
 @emitted(numba.void)
@@ -47,36 +48,39 @@ def _take_minima(
         minima.store(builder.mul(group, I64(LANES)), builder.load(least))
 
 
-def _kth_least(emit: Emitter, scores: Memory, lanes: int, k: Value) -> Value:
-    """Of the first `lanes` scores, by counting for each how many are no greater."""
-    builder, vector = emit.builder, ir.VectorType(I32, lanes)
-    values, counts = scores.load(I64(0), vector), filled(I32, lanes, 0)
-    for lane in range(lanes):
-        within = builder.icmp_signed("<=", emit.splat(scores.load(I64(lane)), lanes), values)
-        counts = builder.add(counts, builder.zext(within, vector))
-    enough = builder.icmp_signed(">=", counts, emit.splat(builder.trunc(k, I32), lanes))
-    reached = builder.select(enough, values, filled(I32, lanes, OPEN))
-    return builder.sext(emit.call(f"llvm.vector.reduce.smin.v{lanes}i32", I32, reached), I64)
+def _kth_by_counting(lanes: int) -> Any:
+    @emitted(numba.int64)
+    def kth(emit: Emitter, scores: Memory, k: Value) -> Value:
+        builder, vector = emit.builder, ir.VectorType(I32, lanes)
+        values, counts = scores.load(I64(0), vector), emit.variable(filled(I32, lanes, 0))
+        with emit.loop(I64(lanes)) as lane:
+            within = builder.icmp_signed("<=", emit.splat(scores.load(lane), lanes), values)
+            builder.store(builder.add(builder.load(counts), builder.zext(within, vector)), counts)
+        needed = emit.splat(builder.trunc(k, I32), lanes)
+        enough = builder.icmp_signed(">=", builder.load(counts), needed)
+        reached = builder.select(enough, values, filled(I32, lanes, OPEN))
+        return builder.sext(emit.call(f"llvm.vector.reduce.smin.v{lanes}i32", I32, reached), I64)
+
+    return kth
 
 
-@emitted(numba.int64)
-def _kth_of_one_vector(emit: Emitter, scores: Memory, k: Value) -> Value:
-    return _kth_least(emit, scores, LANES, k)
-
-
-@emitted(numba.int64)
-def _kth_of_two_vectors(emit: Emitter, scores: Memory, k: Value) -> Value:
-    return _kth_least(emit, scores, 2 * LANES, k)
+_kth_of_16, _kth_of_32, _kth_of_64 = map(_kth_by_counting, (16, 32, 64))
 
 
 @inlined
-def first_kth(scores: np.ndarray, at: int, floors: np.ndarray, minima: np.ndarray, k: int) -> int:
+def first_kth(
+    scores: np.ndarray, at: int, floors: np.ndarray, minima: np.ndarray, k: int, whole: bool
+) -> int:
     """A score that k of those from `at` on reach.
 
     Each is first raised to its one of `floors`, which is `OPEN` for a row that must not count.
     `minima` is room for `groups_for(k)`.
     """
     _take_minima(scores, at, floors, len(floors) // LANES, minima, len(minima) // LANES)
-    if k > LANES:
-        return cut_back(minima, signed(0), len(minima), k)[1]
-    return _kth_of_one_vector(minima, k) if len(minima) == LANES else _kth_of_two_vectors(minima, k)
+    if len(minima) == 16:
+        return _kth_of_16(minima, k)
+    if len(minima) == 32:
+        return _kth_of_32(minima, k)
+    if len(minima) == 64:
+        return _kth_of_64(minima, k)
+    return cut_back(minima, signed(0), len(minima), k, whole)[1]

@@ -25,7 +25,7 @@ STRETCH_BYTES = 192 << 10
 # The first rows are all scored before any is offered: this many, if they fit two stretches.
 PRIMED_ROWS = 4096
 # Instructions in a step of the tile, relative to one of byte products.
-STEP_COSTS = {"int8": 1.0, "int16": 1.1, "uint8": 1.2, "float32": 1.3}
+STEP_COSTS = {"int8": 1.0, "int16": 1.1, "uint8": 1.2, "float32": 1.4}
 
 
 def pair_cost(dtype: str, width: int, p: float) -> float:

@@ -61,9 +61,8 @@ def scan_part(
             gates[query] = begin(lists, gauge, query, query, query * room)
             if primed:
                 at = (query - first) * primed
-                prime(
-                    lists, query, query, first_kth(scores, at, spare.floors, spare.minima, lists.k)
-                )
+                kth = first_kth(scores, at, spare.floors, spare.minima, lists.k, gauge.whole)
+                prime(lists, query, query, kth)
                 gates[query] = gate_of(lists, gauge, query)
         if primed:
             for query in tiled:

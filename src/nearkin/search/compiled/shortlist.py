@@ -6,6 +6,7 @@ import numpy as np
 
 from nearkin.search.compiled.best import (
     LANES,
+    about,
     crowded,
     cut_back,
     insert,
@@ -142,7 +143,7 @@ def gate_of(lists: Shortlists, gauge: Gauge, query: int) -> int:
 def tighten(lists: Shortlists, gauge: Gauge, query: int, slot: int) -> int:
     """Bring a large k's k-th up to date; return the new gate."""
     lists.collected[query], lists.kths[query] = cut_back(
-        lists.best, slot * lists.places, lists.collected[query], lists.k
+        lists.best, slot * lists.places, lists.collected[query], lists.k, gauge.whole
     )
     return gate_of(lists, gauge, query)
 
@@ -150,7 +151,7 @@ def tighten(lists: Shortlists, gauge: Gauge, query: int, slot: int) -> int:
 @inlined
 def thin_out(lists: Shortlists, gauge: Gauge, query: int, slot: int, gate: int) -> int:
     """Drop the entries that the gate has since ruled out; return how many are left."""
-    if lists.collected[query] > lists.k:
+    if lists.collected[query] > about(lists.k):
         gate = tighten(lists, gauge, query, slot)
     first = lists.firsts[query]
     kept = unsigned(first)

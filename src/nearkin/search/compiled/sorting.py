@@ -1,4 +1,7 @@
-"""Sorting one query's neighbours by counting, which gives the processor no branch to guess."""
+"""Sorting one query's neighbours by counting, which gives the processor no branch to guess.
+
+Equal lengths go by row, which spares `Neighbours.first` a second sort.
+"""
 
 import math
 from typing import Any, NamedTuple
@@ -7,11 +10,11 @@ import numba
 import numpy as np
 from llvmlite import ir
 
-from nearkin.search.compiled.emit import F64, I64, Emitter, Memory, Value, emitted, filled
+from nearkin.search.compiled.emit import F64, I32, I64, Emitter, Memory, Value, emitted, filled
 from nearkin.search.compiled.jit import inlined, signed, unsigned
 
 # Lengths that are compared at once. Longer lists are first dealt into even buckets.
-FEW, LONGEST_COUNTED = 16, 64
+FEW, LONGEST_COUNTED = 16, 32
 # Nearly equal lengths all share a bucket, so still longer lists are left to NumPy.
 LONGEST_SORTED = 2048
 
@@ -46,15 +49,17 @@ def _counting_sort(lanes: int) -> Any:
         present = builder.icmp_signed("<", numbers, emit.splat(size, lanes))
         held = from_lengths.load(I64(0), ir.VectorType(F64, lanes))
         held = builder.select(present, held, filled(F64, lanes, math.inf))
+        held_rows = builder.trunc(from_rows.load(I64(0), numbers.type), ir.VectorType(I32, lanes))
         with emit.loop(size) as entry:
-            length = from_lengths.load(entry)
+            row, length = from_rows.load(entry), from_lengths.load(entry)
             less, equal = (
                 emit.bits(builder.fcmp_ordered(order, held, emit.splat(length, lanes)))
                 for order in ("<", "==")
             )
-            earlier = builder.sub(builder.shl(I64(1), entry), I64(1))
+            own = emit.splat(builder.trunc(row, I32), lanes)
+            earlier = emit.bits(builder.and_(present, builder.icmp_signed("<", held_rows, own)))
             place = builder.add(at, builder.ctpop(builder.or_(less, builder.and_(equal, earlier))))
-            rows.store(place, from_rows.load(entry))
+            rows.store(place, row)
             lengths.store(place, length)
 
     return sort
@@ -114,10 +119,9 @@ def _finish(bench: Bench, size: int, at: int, rows: np.ndarray, lengths: np.ndar
             _sort_few(bench.rows, bench.lengths, count, rows, lengths, start)
         else:
             for entry in range(count):
-                length, place = bench.lengths[entry], unsigned(start)
-                for other in range(entry):
-                    place += unsigned(bench.lengths[other] <= length)
-                for other in range(entry, count):
-                    place += unsigned(bench.lengths[unsigned(other)] < length)
-                rows[place], lengths[place] = bench.rows[entry], length
+                row, length, place = bench.rows[entry], bench.lengths[entry], unsigned(start)
+                for other in range(unsigned(count)):
+                    earlier = (bench.lengths[other] == length) & (bench.rows[other] < row)
+                    place += unsigned((bench.lengths[other] < length) | earlier)
+                rows[place], lengths[place] = row, length
         start, bucket = start + count, bucket + 1
