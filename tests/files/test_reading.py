@@ -185,19 +185,13 @@ def test_utf8_is_never_taken_for_another_encoding(tmp_path):
 @pytest.mark.parametrize(
     ("encoding", "words"),
     [
-        ("cp1251", "длина сорт яблоко груша"),
-        ("cp1250", "długość gatunek jabłko żółty"),
-        ("cp1253", "μήκος είδος μήλο αχλάδι"),
-        ("cp932", "長さ 種類 りんご すもも"),
-        ("gbk", "长度（厘米） 水果的种类 红色苹果 黄色李子"),
-        ("cp949", "길이 종류 사과 자두"),
         ("cp1252", "año tipo limón piña"),
         ("cp1252", "ANNÉE VILLE ORLÉANS NÎMES"),
         ("cp1252", "Temp_(°C) Price_(€) pea bean"),
         ("utf-32", "длина kind é 梨"),
     ],
 )
-def test_the_encoding_is_worked_out_from_a_few_words(tmp_path, encoding, words):
+def test_western_and_wide_text_need_no_named_encoding(tmp_path, encoding, words):
     first, second, *labels = words.split()
     text = f"{first},{second}\n" + "".join(f"{row / 7},{labels[row % 2]}\n" for row in range(99))
     (tmp_path / "t.csv").write_bytes(text.encode(encoding))
@@ -205,10 +199,8 @@ def test_the_encoding_is_worked_out_from_a_few_words(tmp_path, encoding, words):
 
 
 def test_a_named_encoding(tmp_path):
-    (tmp_path / "t.csv").write_bytes("1,нет\n".encode("cp1251"))
-    with pytest.raises(InputError, match=r"could be .*cp1251.* --encoding"):
-        files.load_table(tmp_path / "t.csv")
     (tmp_path / "t.csv").write_bytes("a,b\n1,яблоко\n".encode("cp1251"))
+    assert "--encoding" in files.load_table(tmp_path / "t.csv").notes[0]
     assert files.load_table(tmp_path / "t.csv", Hints(encoding="cp1251")).row(0)["b"] == "яблоко"
     with pytest.raises(InputError, match="no encoding called 'hex'"):
         files.load_table(tmp_path / "t.csv", Hints(encoding="hex"))

@@ -130,10 +130,12 @@ class Source:
         known = self.live or bool(self.hints.encoding)
         for block in self.blocks():
             if not (known or block.isascii()):  # plain ASCII says nothing about the encoding
-                encoding = encoding_of(block, self.name)
+                encoding = encoding_of(block, self.name, whole=self.ended)
                 decoder, known = decoder_for(encoding), True
-                if not encoding.startswith("utf"):
-                    self.notes.append(f"Read as {encoding} text; --encoding changes that.")
+                if encoding == "cp1252":
+                    self.notes.append(
+                        "Read as Western European text (cp1252); --encoding changes that."
+                    )
             try:
                 yield decoder.decode(block, self.ended)
             except UnicodeError:

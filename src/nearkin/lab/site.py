@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import chardet
+import charset_normalizer
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from nearkin import __version__
@@ -39,9 +39,9 @@ def site_files(downloads: Path) -> dict[str, bytes]:
 
 def _python_sources() -> Iterator[tuple[str, bytes]]:
     """nearkin, and the library with which it reads the text of a learner's own table."""
-    for package in (HERE.parent, Path(chardet.__file__).parent):
+    for package in (HERE.parent, Path(charset_normalizer.__file__).parent):
         for path in sorted(package.rglob("*")):
-            if path.suffix in (".py", ".csv", ".bin"):
+            if path.suffix in (".py", ".csv"):
                 yield path.relative_to(package.parent).as_posix(), path.read_bytes()
 
 

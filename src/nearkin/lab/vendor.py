@@ -75,8 +75,12 @@ def _licences(downloads: Path) -> str:
     sections = [
         "Pyodide's source is at github.com/pyodide/pyodide. It includes CPython (PSF licence).\n"
         "NumPy's licences are inside numpy.zip. nearkin.zip holds nearkin and this library:",
-        "== chardet",
-        *(file.read_text("utf-8") for file in files("chardet") or () if "LICENSE" in file.name),
+        "== charset-normalizer",
+        *(
+            file.read_text("utf-8")
+            for file in files("charset-normalizer") or ()
+            if "LICENSE" in file.name
+        ),
     ]
     for name, entry in _packages(downloads).items():
         if not name.startswith(("ws", "@types/")):
