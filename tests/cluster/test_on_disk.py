@@ -141,6 +141,13 @@ def test_a_large_file_is_searched_in_place_until_loading_pays(parquet, tmp_path,
         assert [reads_shards(model), reads_shards(model)] == [True, True]
 
 
+def test_single_queries_get_the_same_distances_to_the_last_bit(tmp_path):
+    rows = np.random.default_rng(0).normal(size=(1030, 12))
+    nearkin.fit(rows[30:], rows[30:, 0] > 0, metric="euclidean").save(path := tmp_path / "m.kin")
+    on_disk, expected = nearkin.load(path, on_disk=True), nearkin.load(path).predict(rows[:30])
+    assert [on_disk.predict(row).distance[0] for row in rows[:30]] == expected.distance.tolist()
+
+
 def test_a_wild_cell_is_set_against_all_the_examples(tmp_path):
     rows = np.random.default_rng(0).normal(size=(3000, 2))
     nearkin.fit(rows, rows[:, 0] > 0).save(tmp_path / "model.kin")

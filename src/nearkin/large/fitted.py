@@ -17,6 +17,7 @@ from nearkin.model import Fitted
 from nearkin.model.fitted import Guesses
 from nearkin.model.wording import copies_note
 from nearkin.search import Index, Metric, Neighbours
+from nearkin.search.index import HANDFUL_ROWS
 from nearkin.shards import Arrays, Question, Shard, Stored
 from nearkin.table import Column, Table
 from nearkin.validation.repeats import kinds_of_row
@@ -181,7 +182,10 @@ def _shard(
     label_count: int,
     threads: int | None = None,
 ) -> Shard:
-    return Shard(_index(cells, transform, settings, threads=threads), labels, range(label_count))
+    # An index's shortcut for a handful of rows may round the last bit unlike the other routes.
+    route = "plain" if len(cells) <= HANDFUL_ROWS else "auto"
+    index = _index(cells, transform, settings, threads=threads, route=route)
+    return Shard(index, labels, range(label_count))
 
 
 def _screen(cells: np.ndarray, transform: Transform, piece: slice, *asked: Any) -> Any:
