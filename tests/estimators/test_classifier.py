@@ -216,3 +216,24 @@ def test_labels_are_encoded_as_numpy_would(kind, spread):
     y = y.astype(kind)
     for found, expected in zip(encode(y), np.unique(y, return_inverse=True), strict=True):
         np.testing.assert_array_equal(found, expected)
+
+
+@pytest.mark.parametrize(
+    "dtypes",
+    [("f4", "f4"), ("f4", "i8"), (bool, "f8"), (bool, bool), ("Int64", "f8"), ("u1", "i1")],
+)
+def test_a_frame_is_read_as_scikit_learn_reads_it(dtypes):
+    values = np.random.default_rng(0).integers(0, 100, (30, 2))
+    frame = pd.DataFrame(values, columns=["a", "b"]).astype(dict(zip("ab", dtypes, strict=True)))
+    labels = np.arange(30) % 2
+    ours = KNeighborsClassifier().fit(frame, labels)
+    theirs = neighbors.KNeighborsClassifier().fit(frame.astype(float), labels)
+    np.testing.assert_array_equal(ours.feature_names_in_, theirs.feature_names_in_, strict=True)
+    np.testing.assert_allclose(ours.kneighbors(frame)[0], theirs.kneighbors(frame.astype(float))[0])
+    with pytest.raises(ValueError, match="same order"):
+        ours.predict(frame[["b", "a"]])
+    with pytest.warns(UserWarning, match="valid feature names"):
+        ours.predict(values)
+    assert not hasattr(ours.fit(values, labels), "feature_names_in_")
+    with pytest.warns(UserWarning, match="fitted without feature names"):
+        ours.predict(frame)

@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_dat
 
 from nearkin import api
 from nearkin.cluster import is_dask
-from nearkin.estimators.base import checked_targets
+from nearkin.estimators.inputs import checked_targets
 from nearkin.estimators.labels import encode, refuse_unknown_weights
 from nearkin.estimators.sharded import head_of
 from nearkin.table import as_column, read_labels

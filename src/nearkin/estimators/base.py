@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from nearkin.errors import InputError
 from nearkin.estimators.examples import Arrays, Examples, Reduce
+from nearkin.estimators.inputs import plain_numbers
 from nearkin.estimators.metrics import Measure
 from nearkin.search import TIE, Neighbours
 from nearkin.search.gathering import Gathered
@@ -79,17 +80,18 @@ class Searching:
 
     def _checked(self, X: Any, *, reset: bool) -> Any:
         """`X` as an array or in CSR form. Its values are checked by the search, in its own pass."""
-        if (
-            type(X) is np.ndarray
-            and X.ndim == 2
-            and X.size
-            and X.dtype.kind in "fiub"
-            and "feature_names_in_" not in self.__dict__
-        ):
+        matrix, names = plain_numbers(X)
+        if matrix is not None:
             if reset:
-                self.n_features_in_ = X.shape[1]
-            if X.shape[1] == self.n_features_in_:
-                return X
+                self.n_features_in_ = matrix.shape[1]
+                vars(self).pop("feature_names_in_", None)
+                if names is not None:
+                    self.feature_names_in_ = np.array(names, object)
+                return matrix
+            known = self.__dict__.get("feature_names_in_")
+            same_names = names == (None if known is None else known.tolist())
+            if same_names and matrix.shape[1] == self.n_features_in_:
+                return matrix
         if self.metric == "precomputed" and sparse.issparse(X) and X.format not in GRAPH_FORMATS:
             raise TypeError(
                 f"The {X.format!r} format is not supported due to its handling of explicit zeros. "
@@ -281,25 +283,6 @@ def _trim(distances: np.ndarray, rows: np.ndarray, radii: np.ndarray) -> None:
     for query, radius in enumerate(radii):
         within = distances[query] <= radius * (1 + TIE)
         distances[query], rows[query] = distances[query][within], rows[query][within]
-
-
-def checked_targets(estimator: Any, y: Any, count: int) -> np.ndarray:
-    """`y` as an array of shape (count,) or (count, outputs)."""
-    if y is None:
-        raise InputError(
-            f"{type(estimator).__name__} requires y to be passed, but the target y is None."
-        )
-    targets = y.toarray() if sparse.issparse(y) else np.asarray(y)
-    if targets.dtype.kind == "U" and isinstance(y, list | tuple) and (targets == "nan").any():
-        targets = np.array(y, object)  # NumPy spelt out a NaN among the text
-    if targets.ndim not in (1, 2) or len(targets) != count or not targets.size:
-        raise InputError(
-            f"X and y have inconsistent numbers of samples: X has {count} rows, and y has shape "
-            f"{targets.shape}. Give one value, or one row of values, for each row of X."
-        )
-    if targets.dtype.kind == "c":
-        raise InputError("Complex data not supported. Give real numbers or text as y.")
-    return targets
 
 
 def describe_queries(queries: np.ndarray) -> str:

@@ -12,9 +12,9 @@ from nearkin.errors import InputError
 from nearkin.estimators.base import (
     SearchingNearest,
     SearchingWithin,
-    checked_targets,
     describe_queries,
 )
+from nearkin.estimators.inputs import checked_targets
 from nearkin.estimators.labels import refuse_unknown_weights
 from nearkin.estimators.metrics import Measure
 from nearkin.estimators.sharded import (

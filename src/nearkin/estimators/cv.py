@@ -15,12 +15,11 @@ from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from nearkin.errors import InputError
-from nearkin.estimators.base import checked_targets
 from nearkin.estimators.classifiers import KNeighborsClassifier
 from nearkin.estimators.examples import Arrays
+from nearkin.estimators.inputs import checked_targets, checked_weights
 from nearkin.estimators.labels import refuse_unknown_weights
 from nearkin.estimators.trial import Trial
-from nearkin.estimators.voting import checked_weights
 from nearkin.table import Reading
 from nearkin.validation.repeats import kinds_of_row, repeat_by_chance
 from nearkin.vote import WEIGHTS

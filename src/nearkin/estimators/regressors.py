@@ -12,9 +12,9 @@ from nearkin.estimators.base import (
     Searching,
     SearchingNearest,
     SearchingWithin,
-    checked_targets,
     nobody_voted,
 )
+from nearkin.estimators.inputs import checked_targets
 from nearkin.search import Copies, Neighbours
 from nearkin.search.others.pooling import Pooling
 from nearkin.vote import Weights, weigh

@@ -65,7 +65,7 @@ class ShardedExamples:
         else:
             self.classes, codes = encode(y)
             read = partial(_mapped_shard, index_of, X, codes, self.classes)
-            self.searcher, counts = Stored(len(X), X.shape[1], read), None
+            self.searcher, counts = Stored(len(X), X.shape[1], read, memory_limit()), None
             for piece in self.searcher.pieces:
                 read(piece)  # refuses NaN now, not at the first query
         self.count = self.searcher.count

@@ -7,8 +7,9 @@ import numpy as np
 from sklearn.exceptions import DataConversionWarning
 
 from nearkin.errors import InputError
-from nearkin.estimators.base import Searching, checked_targets, nobody_voted
+from nearkin.estimators.base import Searching, nobody_voted
 from nearkin.estimators.examples import Arrays
+from nearkin.estimators.inputs import checked_targets, checked_weights
 from nearkin.estimators.labels import Labels, encode, label_weights_of, refuse_unknown_weights
 from nearkin.search import Neighbours
 from nearkin.search.others.pooling import Pooling
@@ -168,24 +169,6 @@ class Classifying(Searching):
         if (row_weights := self._outputs[0].voters.row_weights) is not None:
             traits.append(row_weights)
         self._pooling = Pooling(traits)
-
-
-def checked_weights(sample_weight: Any, count: int) -> np.ndarray | None:
-    """A copy of `sample_weight`, of shape (count,)."""
-    if sample_weight is None:
-        return None
-    weights = np.array(sample_weight, np.float64)
-    if weights.shape not in ((), (count,)):
-        raise InputError(
-            f"sample_weight has shape {weights.shape}. Give one for each of {count} rows."
-        )
-    weights = np.full(count, weights)
-    if not (valid := np.isfinite(weights) & (weights >= 0)).all():
-        row = valid.argmin()
-        raise InputError(
-            f"sample_weight is {weights[row]} at row {row}. Give 0 or more, and finite."
-        )
-    return weights
 
 
 def _declaring(classes: np.ndarray, codes: np.ndarray, more: Any) -> tuple[np.ndarray, np.ndarray]:

@@ -1,6 +1,9 @@
-"""The orders in which `Neighbours` lists its entries."""
+"""Putting distances in order, wholly or as far as the k-th."""
 
 import numpy as np
+
+from nearkin.search.ragged import spans
+from nearkin.search.threads import PIECE_CELLS
 
 
 def by_query_then_distance(owners: np.ndarray, distances: np.ndarray, queries: int) -> np.ndarray:
@@ -18,3 +21,11 @@ def by_query_then_row(owners: np.ndarray, rows: np.ndarray) -> np.ndarray:
         return keys.argsort()
     # With each entry's number in the low bits, a plain sort does it several times sooner.
     return np.sort(keys << bits | np.arange(len(keys))) & ((1 << bits) - 1)
+
+
+def kth_of_each(table: np.ndarray, k: int) -> np.ndarray:
+    """The k-th least of each row, without a copy of the whole table."""
+    kths = np.empty(len(table), table.dtype)
+    for piece in spans(len(table), PIECE_CELLS // table.shape[1]):
+        kths[piece] = np.partition(table[piece], k - 1)[:, k - 1]
+    return kths

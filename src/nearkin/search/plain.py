@@ -7,6 +7,7 @@ import numpy as np
 
 from nearkin.search.metrics import QUICK_NORMS, SAFE_LENGTHS, norms
 from nearkin.search.neighbours import TIE, Neighbours
+from nearkin.search.ordering import kth_of_each
 from nearkin.search.ragged import spans
 from nearkin.search.remeasuring import remeasure
 from nearkin.search.route import Want
@@ -15,7 +16,7 @@ from nearkin.search.threads import PIECE_CELLS, over_rows
 
 # Distances held at once, unless a single query has more. Screening passes over the examples once
 # for each batch, so its batches are larger until they hold `SCREENED_QUERIES`.
-BATCH_PAIRS, SCREENED_PAIRS, SCREENED_QUERIES = 1 << 17, 1 << 22, 64
+BATCH_PAIRS, SCREENED_PAIRS, SCREENED_QUERIES = 1 << 17, 1 << 21, 64
 # From this many pairs, passes over a column at a time beat short passes over each pair's columns.
 COLUMNWISE_PAIRS_PER_COLUMN = 200
 
@@ -80,8 +81,7 @@ class Plain:
 def nearest_in(lengths: np.ndarray, want: Want) -> Neighbours:
     """The neighbours in a table of lengths of shape (queries, examples)."""
     queries, count = lengths.shape
-    place = min(want.k, count) - 1
-    farthest = np.partition(lengths, place)[:, place, None] if want.k else want.radius
+    farthest = kth_of_each(lengths, min(want.k, count))[:, None] if want.k else want.radius
     cells = np.flatnonzero(lengths <= want.reach(farthest))
     owners, rows = np.divmod(cells, count)
     return want.listed(owners, rows, lengths.reshape(-1)[cells], queries)

@@ -10,6 +10,7 @@ import numpy as np
 
 from nearkin.search.metrics import SAFE_LENGTHS, norms
 from nearkin.search.neighbours import Neighbours
+from nearkin.search.ordering import kth_of_each
 from nearkin.search.ragged import spans
 from nearkin.search.route import Want
 from nearkin.search.threads import PIECE_CELLS, over_rows
@@ -56,8 +57,7 @@ def screened(
         # Each query's own square is the same for all its pairs, so it moves the gate instead.
         own_floors, farthest = own * (1 - error), np.full(len(queries), want.radius)
         if want.k:
-            place = min(want.k, count) - 1
-            kth = np.partition(floors, place)[:, place] + own_floors
+            kth = kth_of_each(floors, min(want.k, count)) + own_floors
             # A floor is at most 2 × error × (|x|² + |q|²) too low, and |x|² ≤ 2|q|² + 2 × length².
             farthest = np.sqrt((kth + 6 * error * own + smallest**2) / (1 - 4 * error))
         gates = want.reach(farthest) ** 2 * (1 + error) + smallest**2 - own_floors

@@ -21,6 +21,8 @@ Visit = Callable[[np.ndarray, Neighbours], None]
 UNGROUPED_ROWS = 128
 # Building a route takes about as long as this many plain queries over the same rows.
 BUILD_IN_QUERIES = 4
+# Stands for k in the cost of a radius.
+USUAL_CROWD = 50
 
 
 class Snapshot:
@@ -45,7 +47,7 @@ class Snapshot:
         """This snapshot, until added rows or ungrouped copies have cost what a new one does."""
         (count, width), queries = rows.shape, len(request.queries)
         self._plain_pairs += queries * (count - self._count)
-        self._spent_on_copies += queries * self._cost_of_copies(width, request.k or 0)
+        self._spent_on_copies += queries * self._cost_of_copies(width, request.k or USUAL_CROWD)
         grouped = request.leave_copies or self._spent_on_copies > grouping_cost(count, width)
         outgrown = self._plain_pairs > (0 if request.leave_copies else BUILD_IN_QUERIES * count)
         if outgrown or (grouped and not self._grouped):

@@ -176,7 +176,8 @@ class Chooser:
         outdone = want.k * math.log(max(self._count / PRIMED_ROWS, 1))
         pairs = self._count * pair_cost(dtype, self._width, self._floats.gauge.p)
         pairs += min(self._count, PRIMED_ROWS) * 0.04
-        return pairs + outdone * 25 + listed * (4 + length_cost(self._width, self._p)) + 80
+        listing = listed * (4 + length_cost(self._width, self._p)) + want.crowd * 6
+        return pairs + outdone * 25 + listing + 80
 
     def _tree_query_cost(self, visits: float, want: Want) -> float:
         visit = visit_cost(self._width, self._floats.gauge.p)

@@ -114,7 +114,7 @@ def offer(
         score = scores[unsigned(at + lane)]
         lists.scores[end], lists.positions[end] = score, first_position + lane
         end += unsigned(1)
-        if not gauge.whole or trusted[unsigned(first_position + lane)]:
+        if k and (not gauge.whole or trusted[unsigned(first_position + lane)]):
             if k <= LANES:
                 best = insert(best, score)
             else:

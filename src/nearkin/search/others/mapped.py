@@ -8,6 +8,7 @@ import numpy as np
 
 from nearkin.search.index import Index
 from nearkin.search.neighbours import Neighbours
+from nearkin.search.ordering import kth_of_each
 from nearkin.search.others.searcher import Arrays, Found, Searcher
 from nearkin.search.others.spaces import Space
 from nearkin.search.others.tables import Tables
@@ -83,15 +84,13 @@ class Bounded(Searcher):
                 lengths, rows = self._layout.answer(Neighbours.table, placed[batch], size)
                 distances = self._confirm(queries[batch], rows)
                 farthest = (
-                    np.partition(distances, want.k - 1)[:, want.k - 1]
-                    if want.k
-                    else np.full(len(batch), want.radius)
+                    kth_of_each(distances, want.k) if want.k else np.full(len(batch), want.radius)
                 )
                 ceiling = self._space.ceiling(np.asarray(want.reach(farthest)), placed[batch])
                 settled = (lengths[:, -1] > ceiling * (1 + 1e-9)) | (size == everyone)
                 left.append(batch[~settled])
                 if settled.any():
-                    found = nearest_in(distances[settled], want)
+                    found = nearest_in(distances[settled], want._replace(by_row=False))
                     found.rows = rows[np.flatnonzero(settled)[found.owners], found.rows]
                     yield batch[settled], found
             pending, size = np.concatenate(left), size * GROWTH

@@ -1,6 +1,5 @@
 """What the other searches share: holding rows, grouping copies, batches and leaving one out."""
 
-import math
 from collections.abc import Callable, Iterator
 from functools import cached_property, partial
 from typing import Any
@@ -12,7 +11,6 @@ from nearkin.search.copies import Copies, copies_per_row, find_copies
 from nearkin.search.gathering import Arrays, Gathered, counting
 from nearkin.search.metrics import Metric
 from nearkin.search.neighbours import Neighbours
-from nearkin.search.ordering import by_query_then_distance
 from nearkin.search.ragged import spans
 from nearkin.search.request import checked_k
 from nearkin.search.route import Want
@@ -144,13 +142,3 @@ class Searcher:
     @classmethod
     def _is_cached(cls, name: str) -> bool:
         return isinstance(getattr(cls, name, None), cached_property)
-
-
-def in_order(found: Neighbours, want: Want) -> Neighbours:
-    """The wanted ones among candidates that are listed by query, in any order within it."""
-    if not want.by_row:
-        order = by_query_then_distance(found.owners, found.distances, len(found))
-        found = found.select(found.starts, order, None, None)
-    if want.radius < math.inf:
-        return found.where(found.distances <= want.reach(want.radius))
-    return found

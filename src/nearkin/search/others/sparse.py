@@ -9,8 +9,8 @@ from scipy import sparse
 from nearkin.errors import InputError
 from nearkin.search.metrics import Metric
 from nearkin.search.others.pooling import Pooling
-from nearkin.search.others.searcher import Found, in_order
-from nearkin.search.others.tables import Tables, far_enough, refuse_gaps
+from nearkin.search.others.searcher import Found
+from nearkin.search.others.tables import Tables, far_enough, in_order, refuse_gaps
 from nearkin.search.route import Want
 
 SPARSE_METRICS = ("euclidean", "manhattan", "cosine")

@@ -9,8 +9,8 @@ from scipy import sparse
 
 from nearkin.errors import InputError
 from nearkin.search.neighbours import Neighbours
-from nearkin.search.others.searcher import Found, Searcher, in_order
-from nearkin.search.ragged import starts_of
+from nearkin.search.ordering import by_query_then_distance, kth_of_each
+from nearkin.search.others.searcher import Found, Searcher
 from nearkin.search.route import Want
 from nearkin.search.rows import as_matrix
 
@@ -41,8 +41,15 @@ def _nearest(table: np.ndarray, want: Want) -> Neighbours:
     """At least the wanted rows."""
     cells = np.flatnonzero(table <= want.reach(far_enough(table, want)[:, None]))
     owners, rows = np.divmod(cells, table.shape[1])
-    starts = starts_of(np.bincount(owners, minlength=len(table)))
-    return in_order(Neighbours(starts, rows, table[owners, rows]), want)
+    return want.listed(owners, rows, table[owners, rows], len(table))
+
+
+def in_order(found: Neighbours, want: Want) -> Neighbours:
+    """Candidates that are listed by query: in the wanted order, and none beyond a radius."""
+    if not want.by_row:
+        order = by_query_then_distance(found.owners, found.distances, len(found))
+        found = found.select(found.starts, order, None, None)
+    return found if want.k else want.among(found)
 
 
 def far_enough(table: np.ndarray, want: Want) -> np.ndarray:
@@ -52,7 +59,7 @@ def far_enough(table: np.ndarray, want: Want) -> np.ndarray:
         return np.full(queries, want.radius)
     if want.k <= (groups := count // GROUP) // 4:
         table = table[:, : groups * GROUP].reshape(queries, GROUP, groups).min(axis=1)
-    return np.partition(table, want.k - 1)[:, want.k - 1].copy()
+    return kth_of_each(table, want.k)
 
 
 class Termwise(Tables):
