@@ -58,16 +58,27 @@ def timed_fit(case: Case, examples: pl.DataFrame, **options: Any) -> tuple[Any, 
 
 def main() -> None:
     print(
-        "Balanced accuracy on test rows, in %. The random sample is fitted as a table of its own."
+        "Balanced accuracy on test rows, in %. The random sample is fitted as a table of its own.\n"
+        "The foretold range is the score's 95% interval. One rare row is what a single test row of "
+        "the rarest label costs."
     )
     print_header(
-        *("data", "kept", "all rows", "kept rows", "cost", "cost foretold", "random sample"),
-        *("unsure", "fit, s", "with keep, s"),
+        *("data", "kept", "all rows", "kept rows", "cost", "cost foretold"),
+        *(
+            "kept rows foretold",
+            "one rare row",
+            "random sample",
+            "unsure",
+            "fit, s",
+            "with keep, s",
+        ),
     )
     for case in cases():
         whole, seconds = timed_fit(case, case.examples)
         full, _ = balanced_accuracy(whole, case)
         labels = whole.fitted.examples.labels
+        counts = case.test[case.label].value_counts()["count"].to_numpy()
+        rare_row = 100 / (len(counts) * counts.min())
         for divisor in case.divisors:
             keep = len(labels) // divisor
             model, keep_seconds = timed_fit(case, case.examples, keep=keep)
@@ -76,8 +87,16 @@ def main() -> None:
             foretold = 100 * (whole.score.balanced_accuracy - model.score.balanced_accuracy)
             drawn = sample(np.random.default_rng(0).permutation(len(labels)), labels, keep)
             random, _ = balanced_accuracy(timed_fit(case, case.examples[drawn])[0], case)
-            figures = full, kept, full - kept, foretold, random, unsure, seconds, keep_seconds
-            print_row([case.name, f"{keep:,} of {len(labels):,}", *(f"{x:z.1f}" for x in figures)])
+            low, high = model.score.balanced_interval
+            print_row(
+                [
+                    case.name,
+                    f"{keep:,} of {len(labels):,}",
+                    *(f"{figure:z.1f}" for figure in (full, kept, full - kept, foretold)),
+                    f"{100 * low:.1f} to {100 * high:.1f}",
+                    *(f"{each:.1f}" for each in (rare_row, random, unsure, seconds, keep_seconds)),
+                ]
+            )
             if case.label == "digit" and divisor == 10 and full - kept >= OPTDIGITS_TARGET:
                 print(f"This misses the target of {OPTDIGITS_TARGET} points.")
 
