@@ -84,6 +84,21 @@ def test_queries_that_integer_codes_give_up_are_still_exact(metric, tail):
     np.testing.assert_array_equal(found[1], expected[1])
 
 
+@pytest.mark.parametrize("route", ["direct", "scan", "tree"])
+@pytest.mark.parametrize("crowd", [20, 200, 900])
+@pytest.mark.parametrize("spread", [0, 1e-7])
+def test_lengths_that_share_a_bucket_are_sorted(route, crowd, spread):
+    rng = np.random.default_rng(crowd)
+    turns = rng.permutation(crowd) * 2 * np.pi / crowd
+    ring = np.c_[np.cos(turns), np.sin(turns)] * (1 + spread * rng.random((crowd, 1)))
+    rows = np.vstack([rng.random((40, 2)) / 2, ring, rng.random((300, 2)) + 2])
+    for k in (45, crowd + 50):
+        expected = Index(rows, route="plain").search([[0, 0]], k).table()
+        np.testing.assert_array_equal(
+            Index(rows, route=route).search([[0, 0]], k).table(), expected
+        )
+
+
 def test_a_tree_survives_values_that_split_unevenly():
     values = np.c_[2.0 ** np.linspace(-900, 900, 3000)]
     distances, _ = Index(values, route="tree").search(values[::50], 2).table()

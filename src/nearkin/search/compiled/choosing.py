@@ -30,6 +30,8 @@ TRIAL_SHARE = 0.04
 SURE_WIDTH = 5
 # Retrying this many queries with more room costs less than building a float32 scan.
 PATIENCE = 4
+# An integer code that saves a query less than this loses it again on the rows that it lets by.
+LEAST_SAVING = 25
 # From a job of this cost, trial queries measure how much an integer code leaves to confirm.
 TRIED_COST, TRIED_QUERIES = 5e5, 8 * TRIAL_QUERIES
 
@@ -96,8 +98,12 @@ class Chooser:
         self, queries: np.ndarray, expected: int, want: Want, threads: int
     ) -> Scan | Tree:
         trial = queries[sample_rows(len(queries), TRIAL_QUERIES)]
-        if self._route is None and self._dtype != "float32" and self._integers.misfits(trial):
-            self._dtype = "float32"
+        if self._route is None and self._dtype != "float32":
+            saving = self._scan_query_cost("float32", want) - self._scan_query_cost(
+                self._dtype, want
+            )
+            if saving < LEAST_SAVING or self._integers.misfits(trial):
+                self._dtype = "float32"
         self._route = self._by_estimate(trial, expected, want, threads)
         large = expected >= TRIED_QUERIES and expected * self._query_cost > TRIED_COST
         if large and isinstance(self._route, Scan) and self._route.gauge.whole:

@@ -7,7 +7,7 @@ from nearkin.search.compiled.jit import inlined, kernel, signed, unsigned
 from nearkin.search.compiled.lengths import CACHED_BYTES, TOGETHER, fetch, measure
 from nearkin.search.compiled.marks import Marks, empty_marks, mark, take_marked
 from nearkin.search.compiled.shortlist import Shortlists, margin_of
-from nearkin.search.compiled.sorting import LONGEST_SORTED, Bench, empty_bench, sort_into
+from nearkin.search.compiled.sorting import Bench, empty_bench, sort_into
 from nearkin.search.neighbours import TIE, Neighbours
 from nearkin.search.remeasuring import remeasure
 from nearkin.search.route import Want
@@ -30,7 +30,7 @@ def confirm(
 ) -> Neighbours:
     """The wanted rows of each shortlist; `order` gives the row at each position of the route."""
     sizes = lists.sizes
-    longest = int(sizes.max(initial=0)) + 1
+    unsorted = np.zeros(len(queries), bool)
     room = int(sizes.sum()) + len(queries) + TOGETHER
     found = Neighbours(np.zeros(len(queries) + 1, np.intp), np.empty(room, np.intp), np.empty(room))
     results = (found.starts, found.rows, found.distances)
@@ -38,22 +38,34 @@ def confirm(
         reach = float(want.reach(want.radius))
         _confirm_by_row(rows, order, queries, p, reach, lists, empty_marks(len(rows)), *results)
     else:
-        bench = empty_bench(longest)
-        _confirm(rows, order, trusted, queries, p, want.resolution, gauge, lists, bench, *results)
+        bench = empty_bench(int(sizes.max(initial=0)))
+        _confirm(
+            rows,
+            order,
+            trusted,
+            queries,
+            p,
+            want.resolution,
+            gauge,
+            lists,
+            bench,
+            unsorted,
+            *results,
+        )
     found.rows, found.distances = (
         found.rows[: found.starts[-1]],
         found.distances[: found.starts[-1]],
     )
-    if longest > LONGEST_SORTED and not want.by_row:
-        found = _sort_long_lists(found, want)
+    if unsorted.any():
+        found = _sort_lists(found, np.flatnonzero(unsorted), want)
     if p not in (1, 2):
         # NumPy's powers round otherwise than the C library's.
         remeasure(found, rows, queries, p, want.by_row)
     return found
 
 
-def _sort_long_lists(found: Neighbours, want: Want) -> Neighbours:
-    for query in np.flatnonzero(found.sizes > LONGEST_SORTED):
+def _sort_lists(found: Neighbours, queries: np.ndarray, want: Want) -> Neighbours:
+    for query in queries:
         own = slice(found.starts[query], found.starts[query + 1])
         order = found.distances[own].argsort()
         found.rows[own], found.distances[own] = found.rows[own][order], found.distances[own][order]
@@ -84,6 +96,7 @@ def _confirm(
     gauge: Gauge,
     lists: Shortlists,
     bench: Bench,
+    unsorted: np.ndarray,
     starts: np.ndarray,
     found_rows: np.ndarray,
     found_lengths: np.ndarray,
@@ -115,8 +128,9 @@ def _confirm(
             size = _keep_within(
                 farthest * (1 + TIE) + resolution, bench.rows, bench.lengths, zero, size
             )
-        sort_into(bench, size, at, found_rows, found_lengths)
-        if 0 < k < size <= LONGEST_SORTED:
+        if not sort_into(bench, size, at, found_rows, found_lengths):
+            unsorted[query] = True
+        elif 0 < k < size:
             reach = found_lengths[unsigned(at + k - 1)] * (1 + TIE) + resolution
             while found_lengths[unsigned(at + size - 1)] > reach:
                 size -= 1

@@ -13,6 +13,7 @@ from nearkin.search.compiled.shortlist import (
     begin,
     gate_of,
     keep_room,
+    list_all,
     offer,
     prime,
     thin_out,
@@ -112,7 +113,7 @@ def scan_part(
 def _offer_primed(
     part: Part, gauge: Gauge, lists: Shortlists, query: int, room: int, spare: Spare, at: int
 ) -> int:
-    """Offer the primed rows, whose scores begin at `at`; return the new gate."""
+    """Offer the primed rows, whose scores begin at `at`; return the gate for the rest."""
     gate, words = signed(spare.gates[query]), unsigned(0)
     count = min(len(spare.floors), part.end - part.start)
     # Which words have any row is hard to guess, so they are first listed with no branch.
@@ -120,6 +121,12 @@ def _offer_primed(
         mask = passing_in_word(spare.scores, at + offset, gate) & _first_bits(count - offset)
         spare.masks[words], spare.offsets[words] = mask, offset
         words += unsigned(mask != 0)
+    if part.start + count == part.end:
+        # No row is left for a lower gate to rule out, so the k best need not be kept up.
+        list_all(
+            lists, query, room, spare.masks, spare.offsets, words, spare.scores, at, part.start
+        )
+        return SHUT
     for word in range(words):
         mask, offset = spare.masks[word], spare.offsets[word]
         cell, position = at + offset, part.start + offset

@@ -133,6 +133,30 @@ def offer(
 
 
 @inlined
+def list_all(
+    lists: Shortlists,
+    query: int,
+    room: int,
+    masks: np.ndarray,
+    offsets: np.ndarray,
+    words: int,
+    scores: np.ndarray,
+    at: int,
+    first_position: int,
+) -> None:
+    """Make a whole shortlist of the rows in some masks, none empty, each from its offset on."""
+    first, size, word = lists.firsts[query], 0, unsigned(0)
+    while word < words and size < room:
+        mask = masks[word]
+        offset, entry = offsets[word] + lowest_bit(mask), unsigned(first + size)
+        lists.scores[entry] = scores[unsigned(at + offset)]
+        lists.positions[entry] = first_position + offset
+        masks[word] = mask = mask & (mask - 1)
+        size, word = size + 1, word + unsigned(mask == 0)
+    lists.sizes[query] = GIVEN_UP if word < words else size
+
+
+@inlined
 def gate_of(lists: Shortlists, gauge: Gauge, query: int) -> int:
     """The gate that follows from a query's k-th so far."""
     margin = margin_of(lists, query)

@@ -1,6 +1,6 @@
 """Sorting one query's neighbours by counting, which gives the processor no branch to guess.
 
-Equal lengths go by row, which spares `Neighbours.first` a second sort.
+A few equal lengths go by row, which spares `Neighbours.first` a second sort.
 """
 
 import math
@@ -14,9 +14,9 @@ from nearkin.search.compiled.emit import F64, I32, I64, Emitter, Memory, Value, 
 from nearkin.search.compiled.jit import inlined, signed, unsigned
 
 # Lengths that are compared at once. Longer lists are first dealt into even buckets.
-FEW, LONGEST_COUNTED = 16, 32
-# Nearly equal lengths all share a bucket, so still longer lists are left to NumPy.
-LONGEST_SORTED = 2048
+FEW, MORE = 16, 32
+# Counting takes n² steps, so a list with a larger bucket of unequal lengths is left to NumPy.
+LONGEST_COUNTED = 256
 
 
 class Bench(NamedTuple):
@@ -29,8 +29,8 @@ class Bench(NamedTuple):
 
 
 def empty_bench(size: int) -> Bench:
-    numbers = np.empty((3, size + LONGEST_COUNTED), np.intp)
-    return Bench(numbers[0], np.empty(size + LONGEST_COUNTED), numbers[1], numbers[2])
+    numbers = np.empty((3, size + MORE), np.intp)
+    return Bench(numbers[0], np.empty(size + MORE), numbers[1], numbers[2])
 
 
 def _counting_sort(lanes: int) -> Any:
@@ -65,7 +65,7 @@ def _counting_sort(lanes: int) -> Any:
     return sort
 
 
-_sort_few, _sort_more = _counting_sort(FEW), _counting_sort(LONGEST_COUNTED)
+_sort_few, _sort_more = _counting_sort(FEW), _counting_sort(MORE)
 
 
 @inlined
@@ -92,36 +92,45 @@ def _deal(bench: Bench, size: int, at: int, rows: np.ndarray, lengths: np.ndarra
 
 
 @inlined
-def sort_into(bench: Bench, size: int, at: int, rows: np.ndarray, lengths: np.ndarray) -> None:
-    """Write the first `size` entries of the bench from `at` on, sorted unless too many."""
-    if size <= FEW:
-        _sort_few(bench.rows, bench.lengths, size, rows, lengths, at)
-    elif size <= LONGEST_COUNTED:
-        _sort_more(bench.rows, bench.lengths, size, rows, lengths, at)
-    else:
-        _deal(bench, size, at, rows, lengths)
-        if size <= LONGEST_SORTED:
-            _finish(bench, size, at, rows, lengths)
-
-
-@inlined
-def _finish(bench: Bench, size: int, at: int, rows: np.ndarray, lengths: np.ndarray) -> None:
-    """Sort within the buckets, as many whole ones at a time as `FEW` lanes hold."""
+def sort_into(bench: Bench, size: int, at: int, rows: np.ndarray, lengths: np.ndarray) -> bool:
+    """Write the first `size` entries of the bench from `at` on; return whether they are sorted."""
+    if size <= MORE:
+        _sort_short(bench, size, at, rows, lengths)
+        return True
+    _deal(bench, size, at, rows, lengths)
     start, bucket = at, 0
     while start < at + size:
+        # As many whole buckets at a time as `FEW` lanes hold.
         while bucket + 1 < size and bench.ends[unsigned(bucket + 1)] - start <= FEW:
             bucket += 1
-        count = signed(bench.ends[unsigned(bucket)]) - start
+        count, unequal = signed(bench.ends[unsigned(bucket)]) - start, 0
         for entry in range(count):
             place = unsigned(start + entry)
             bench.rows[entry], bench.lengths[entry] = rows[place], lengths[place]
-        if count <= FEW:
-            _sort_few(bench.rows, bench.lengths, count, rows, lengths, start)
-        else:
-            for entry in range(count):
-                row, length, place = bench.rows[entry], bench.lengths[entry], unsigned(start)
-                for other in range(unsigned(count)):
-                    earlier = (bench.lengths[other] == length) & (bench.rows[other] < row)
-                    place += unsigned((bench.lengths[other] < length) | earlier)
-                rows[place], lengths[place] = row, length
+            unequal += lengths[place] != lengths[unsigned(start)]
+        if count <= MORE:
+            _sort_short(bench, count, start, rows, lengths)
+        elif unequal:
+            if count > LONGEST_COUNTED:
+                return False
+            _sort_long(bench, count, start, rows, lengths)
         start, bucket = start + count, bucket + 1
+    return True
+
+
+@inlined
+def _sort_short(bench: Bench, size: int, at: int, rows: np.ndarray, lengths: np.ndarray) -> None:
+    if size <= FEW:
+        _sort_few(bench.rows, bench.lengths, size, rows, lengths, at)
+    else:
+        _sort_more(bench.rows, bench.lengths, size, rows, lengths, at)
+
+
+@inlined
+def _sort_long(bench: Bench, size: int, at: int, rows: np.ndarray, lengths: np.ndarray) -> None:
+    for entry in range(size):
+        row, length, place = bench.rows[entry], bench.lengths[entry], unsigned(at)
+        for other in range(size):
+            earlier = (bench.lengths[other] == length) & (bench.rows[other] < row)
+            place += unsigned((bench.lengths[other] < length) | earlier)
+        rows[place], lengths[place] = row, length
