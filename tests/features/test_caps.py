@@ -60,3 +60,9 @@ def test_pinned_caps_and_gaps():
 def test_infinity_is_no_reading():
     model = nearkin.fit([[1], [2], [3], [np.inf], [np.inf]], list("aaabb"))
     assert model.predict([[np.inf], [2.2], [-np.inf]]).prediction.tolist() == ["b", "a", "unsure"]
+
+
+def test_a_cap_below_every_value_and_floor_leaves_a_constant():
+    rows = [[-np.inf, 0], [100, 0], [101, 1], [102, 1]]
+    model = nearkin.fit(rows, list("aabb"), cap=5)
+    assert model.predict([[100, 0], [100, 1]]).label.tolist() == ["a", "b"]

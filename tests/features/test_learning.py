@@ -58,3 +58,8 @@ def test_blending_down_ignores_the_order_of_the_columns():
         for each in (rows, rows[:, ::-1])
     )
     assert one == pytest.approx(other, rel=1e-3)
+
+
+def test_a_huge_constant_does_not_upset_learning():
+    rows = np.random.default_rng(0).normal(size=(70, 3)) * [1, 1, 0] + [0, 0, 1.1e299]
+    assert nearkin.fit(rows, rows[:, 0] > 0, scale="none", metric="learnt").score.accuracy > 0.85

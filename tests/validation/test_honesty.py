@@ -74,7 +74,7 @@ def test_random_labels_score_as_chance(kind):
 def test_no_scored_row_has_a_say_in_its_own_settings(monkeypatch, rule, large):
     if large:
         monkeypatch.setattr(crossing, "LARGE_ROWS", 50)
-        monkeypatch.setattr(crossing, "LARGE_WORTH", 50)
+        monkeypatch.setattr(crossing, "COSTLY_ROWS", 50)
     rows, labels = blobs(300)
     if rule == "copies":
         rows[200:], labels[200:] = rows[:100], labels[:100]
@@ -146,6 +146,10 @@ def test_a_recording_is_not_scored_as_if_shuffled(clock):
     assert nearkin.fit(rows, labels, ordered=False, **options).score.accuracy > 0.9
     assert nearkin.fit(rows, labels, **options).score.accuracy < 0.65
     assert separation_of(rows, labels, ordered=7).window == 7
+
+
+def test_a_short_recording_is_scored_whole():
+    assert nearkin.fit(*blobs(3200), ordered=20).score.rows == 3200
 
 
 def test_sorted_tables_are_not_recordings():

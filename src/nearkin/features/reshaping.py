@@ -41,7 +41,7 @@ def profiled(
 @one_blas_thread()
 def weights_for(transform: Transform, cells: np.ndarray, pool: Pool) -> np.ndarray:
     """Learnt weights, with 0 for each feature that hardly counts."""
-    features = transform.apply(cells)
+    features = _offsets(transform, cells)
     weights = learn_weights(features, pool)
     varies = features.min(axis=0) < features.max(axis=0)
     return np.where(weights < NEGLIGIBLE * weights[varies].max(initial=0), 0, weights)
@@ -81,7 +81,7 @@ def can_blend(transform: Transform) -> bool:
 @one_blas_thread()
 def mixing_for(transform: Transform, cells: np.ndarray, pool: Pool) -> np.ndarray:
     """A learnt matrix that blends numbers with numbers, and each category's code within itself."""
-    features = transform.apply(cells)
+    features = _offsets(transform, cells)
     count, width = len(transform.numbers), transform.width
     blends = min(count, MOST_BLENDS)
     start = np.eye(width)[:, count - blends :]
@@ -108,6 +108,12 @@ def blended(transform: Transform, matrix: np.ndarray) -> Transform:
         gap_weights=transform.gap_weights * np.abs(gaps.diagonal()),
         codes=tuple(codes @ block for codes, block in zip(transform.codes, blocks, strict=True)),
     )
+
+
+def _offsets(transform: Transform, cells: np.ndarray) -> np.ndarray:
+    """Features less the first row's, so that a huge constant leaves no rounding error behind."""
+    features = transform.apply(cells)
+    return features - features[0]
 
 
 def _is_long(codes: np.ndarray) -> bool:

@@ -42,7 +42,7 @@ class Spread:
 
     def clipped(self, low: float, high: float) -> tuple[np.ndarray, np.ndarray]:
         """The distinct values and their counts once held between two finite caps."""
-        if not self.filled:
+        if not self.filled or low == high:
             return np.clip([0.0], low, high), np.ones(1)
         if not any(self.infinities) and low <= self.values[0] and self.values[-1] <= high:
             return self.values, self.counts

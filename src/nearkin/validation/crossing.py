@@ -23,7 +23,7 @@ FOLDS = 6
 ROUNDS = (((0, 3), (1, 4), (2, 5)), ((0, 2), (1, 5), (3, 4)), ((0, 4), (1, 2), (3, 5)))
 # Rounds are added where a fold's choice would rest on too few judges: below so many rows' worth,
 # and below so many rows or groups. With one round, tables of 20 rare rows scored 4 to 8 points low.
-SECOND_ROUND_WORTH, THIRD_ROUND_UNITS = 300, 100
+SECOND_ROUND_WORTH, FEW_UNITS = 300, 100
 # From so many rows, and rows' worth, one trial will do: a quarter judges, and a quarter is scored.
 LARGE_ROWS, LARGE_WORTH, LARGE_FOLDS = 3000, 1000, 4
 # Tables of this size get no further trials for the sake of rare labels.
@@ -39,18 +39,24 @@ class Crossing(NamedTuple):
 
 def cross(problem: Problem, *, scored: bool = True) -> Crossing:
     """Make the final choice and, if `scored`, whatever others it takes to score it honestly."""
-    rows, groups = problem.rows, problem.separation.groups
+    rows, separation = problem.rows, problem.separation
     if not needs_choosing(problem):
         final = problem.default
         return Crossing(final, [(final, sample(rows, problem.labels, MOST_SCORED))] * scored)
-    if len(rows if groups is None else np.unique(groups)) < THIRD_ROUND_UNITS:
+    if len(rows) < FEW_UNITS or _are_few(separation.groups):
         return _in_rounds(problem, 3, scored)
     worth, costly = _worth(problem.label_counts), problem.cells.size >= COSTLY_CELLS
     if len(rows) < LARGE_ROWS:
         return _in_rounds(problem, 1 if costly or worth >= SECOND_ROUND_WORTH else 2, scored)
-    if costly or len(rows) >= COSTLY_ROWS or worth >= LARGE_WORTH:
+    # One fold of a short recording is a few stretches of time, which may all but miss a label.
+    enough = worth >= LARGE_WORTH and not _are_few(separation.units)
+    if costly or len(rows) >= COSTLY_ROWS or enough:
         return _in_one_trial(problem, scored)
     return _in_rounds(problem, 1, scored)
+
+
+def _are_few(units: np.ndarray | None) -> bool:
+    return units is not None and len(np.unique(units)) < FEW_UNITS
 
 
 def _worth(label_counts: np.ndarray) -> float:
