@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-import threadpoolctl
 from sklearn import datasets
 
 import nearkin
@@ -9,7 +8,6 @@ from nearkin.auditing.mislabels import judge, judging
 from nearkin.auditing.mislabels.border import SATURATION, border_scores
 from nearkin.auditing.mislabels.nearby import STRETCH, kriging_weights, nearby_scores
 from nearkin.auditing.mislabels.weighing import Evidence, first_belief, refine
-from nearkin.features.blas import one_blas_thread
 from nearkin.files import load_table
 from tests.auditing.tables import blobs, by_kind, with_changed_labels
 
@@ -139,17 +137,3 @@ def test_a_lone_suspect_may_be_merely_odd_but_many_are_slips():
     (alone,) = nearkin.audit(X, with_changed_labels(y, 1 / 300)[0]).suspect_chances
     among_many = nearkin.audit(X, with_changed_labels(y, 0.1)[0]).suspect_chances
     assert 0.5 < alone < 0.8 < 0.95 < among_many[0] <= 0.99
-
-
-def test_blas_is_held_to_one_thread_until_the_last_holder_leaves():
-    def fewest_threads():
-        pools = threadpoolctl.ThreadpoolController().select(user_api="blas").info()
-        return min(pool["num_threads"] for pool in pools)
-
-    with threadpoolctl.threadpool_limits(2):
-        before, first, second = fewest_threads(), one_blas_thread(), one_blas_thread()
-        first.__enter__()
-        with second:
-            first.__exit__(None, None, None)
-            assert fewest_threads() == 1
-        assert fewest_threads() == before

@@ -139,6 +139,6 @@ def test_other_processors_agree_with_the_oracle(name, register, checked, tmp_pat
 
 
 def test_the_scan_is_vectorised_for_arm(tmp_path):
-    assembly = run_module("tests.search.elsewhere", tmp_path, "arm")
+    assembly = run_module("tests.search.elsewhere", tmp_path, "arm", NUMBA_BOUNDSCHECK="0")
     assert assembly.count("sdot\tv") >= 24
     assert assembly.count("fmla\tv") >= 24

@@ -17,6 +17,7 @@ import threadpoolctl
 
 from nearkin import progress
 from nearkin.search import Index
+from nearkin.search.blas import one_blas_thread
 from nearkin.search.threads import allowed_threads, run
 
 ROWS = np.random.default_rng(0).normal(size=(20_000, 10))
@@ -142,3 +143,19 @@ def test_an_install_with_nowhere_to_cache_still_works():
     cache = "\nfrom nearkin.search.compiled import scanning\n"
     cache += "print(type(scanning.scan_part._cache).__name__)"
     assert run_program(refuse + SEARCH + cache) == "[1]\nNullCache\n"
+
+
+def test_blas_is_held_to_one_thread_until_the_last_holder_leaves():
+    def fewest_threads():
+        pools = threadpoolctl.ThreadpoolController().select(user_api="blas").info()
+        return min(pool["num_threads"] for pool in pools)
+
+    with threadpoolctl.threadpool_limits(2):
+        before, first, second = fewest_threads(), one_blas_thread(), one_blas_thread()
+        allowed = allowed_threads()
+        first.__enter__()
+        with second:
+            first.__exit__(None, None, None)
+            assert fewest_threads() == 1
+            assert allowed_threads() == allowed
+        assert fewest_threads() == before

@@ -9,7 +9,7 @@ from tests.search.cases import SHAPES
 
 
 @pytest.mark.parametrize("shape", SHAPES)
-@pytest.mark.parametrize("width", [6, 90])
+@pytest.mark.parametrize("width", [2, 6, 90])
 def test_the_product_rules_out_no_neighbour(shape, width):
     for seed in range(4):
         rng = np.random.default_rng(seed)

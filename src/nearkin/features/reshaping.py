@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from nearkin.features.blas import one_blas_thread
 from nearkin.features.categories import OWN_AXES, code_rows, label_profiles
 from nearkin.features.learning import Pool, learn_mixing, learn_weights
 from nearkin.features.transform import Transform
+from nearkin.search.blas import one_blas_thread
 
 # A feature whose weight is under this share of the greatest only slows the search.
 NEGLIGIBLE = 0.01

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from nearkin.features.blas import one_blas_thread
 from nearkin.features.transform import Transform
+from nearkin.search.blas import one_blas_thread
 from nearkin.search.ragged import spans
 from nearkin.search.threads import PIECE_CELLS, allowed_threads, run
 

@@ -8,10 +8,10 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from nearkin.auditing.mislabels.shapes import main_axes
 from nearkin.errors import InputError
-from nearkin.features.blas import one_blas_thread
 from nearkin.model import Fitted
 from nearkin.report.measures import one_of_each
 from nearkin.search import Index
+from nearkin.search.blas import one_blas_thread
 from nearkin.table import Reading
 from nearkin.table.names import match_names, suggestion
 from nearkin.table.words import quoted

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from nearkin.errors import InputError
 from nearkin.search.gathering import Arrays, Gathered
+from nearkin.search.locks import ProcessLock
 from nearkin.search.metrics import Metric
 from nearkin.search.neighbours import Neighbours
 from nearkin.search.plain import nearest_to_one
@@ -15,7 +16,6 @@ from nearkin.search.planning import ROUTES
 from nearkin.search.request import Request, checked_k
 from nearkin.search.rows import MOST_ROWS, as_matrix, prepare
 from nearkin.search.snapshot import Snapshot, Visit
-from nearkin.search.threads import ProcessLock
 
 # Up to this many rows, and cells, a single query is quickest without NumPy.
 HANDFUL_ROWS, HANDFUL_CELLS = 128, 4096
@@ -188,8 +188,7 @@ class Index:
 
     def _visit(self, request: Request, visit: Visit, most: int | None) -> None:
         if not len(request.queries):
-            nothing = np.zeros(0, np.intp)
-            visit(nothing, Neighbours(np.zeros(1, np.intp), nothing, np.zeros(0), request.k))
+            visit(np.zeros(0, np.intp), Neighbours.none(0, request.k))
             return
         with self._lock:
             snapshot = self._snapshot or Snapshot(

@@ -226,6 +226,11 @@ class Neighbours:
         return placed.distances.reshape(shape), placed.rows.reshape(shape)
 
     @staticmethod
+    def none(queries: int, k: int | None = None) -> "Neighbours":
+        """No neighbour for any of these queries."""
+        return Neighbours(np.zeros(queries + 1, np.intp), np.zeros(0, np.intp), np.zeros(0), k)
+
+    @staticmethod
     def stack(pieces: Sequence["Neighbours"]) -> "Neighbours":
         """The results of several batches of queries against the same examples, end to end."""
         grouped = next((piece for piece in pieces if piece.groups is not None), None)

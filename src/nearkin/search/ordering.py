@@ -5,6 +5,8 @@ import numpy as np
 from nearkin.search.ragged import spans
 from nearkin.search.threads import PIECE_CELLS
 
+GROUP = 32
+
 
 def by_query_then_distance(owners: np.ndarray, distances: np.ndarray, queries: int) -> np.ndarray:
     """The positions that put entries in that order."""
@@ -29,3 +31,11 @@ def kth_of_each(table: np.ndarray, k: int) -> np.ndarray:
     for piece in spans(len(table), PIECE_CELLS // table.shape[1]):
         kths[piece] = np.partition(table[piece], k - 1)[:, k - 1]
     return kths
+
+
+def kth_or_beyond(table: np.ndarray, k: int) -> np.ndarray:
+    """No less than each row's k-th and seldom much more: the k-th of the minima of `GROUP`s."""
+    rows, count = table.shape
+    if k <= (groups := count // GROUP) // 4:
+        table = table[:, : groups * GROUP].reshape(rows, GROUP, groups).min(axis=1)
+    return kth_of_each(table, min(k, count))

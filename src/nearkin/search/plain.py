@@ -7,7 +7,7 @@ import numpy as np
 
 from nearkin.search.metrics import QUICK_NORMS, SAFE_LENGTHS, norms
 from nearkin.search.neighbours import TIE, Neighbours
-from nearkin.search.ordering import kth_of_each
+from nearkin.search.ordering import kth_or_beyond
 from nearkin.search.ragged import spans
 from nearkin.search.remeasuring import remeasure
 from nearkin.search.route import Want
@@ -36,15 +36,14 @@ class Plain:
     def cost(self, queries: int, want: Want) -> float:
         """Rough nanoseconds to search."""
         (count, width), together = self._shape, min(queries, self.batch_size(want, 0))
-        per_column = 0.5 if self._p in QUICK_NORMS else 8
         if worth_screening(together, count, width, self._p, want):
-            per_column = 0.05 + 0.5 / together
-        return queries * count * (4 + per_column * width)
+            return queries * count * (2.5 + (0.04 + 0.5 / together) * width)
+        return queries * count * (4 + (0.5 if self._p in QUICK_NORMS else 8) * width)
 
     def batch_size(self, want: Want, attempt: int) -> int:
         count, width = self._shape
         together = min(SCREENED_PAIRS // count, SCREENED_QUERIES)
-        screening = worth_screening(together, count, width, self._p, want)
+        screening = not attempt and worth_screening(together, count, width, self._p, want)
         return max(1, BATCH_PAIRS // count, together * screening)
 
     def arrange(self, queries: np.ndarray, threads: int) -> None:
@@ -52,11 +51,14 @@ class Plain:
 
     def search(
         self, queries: np.ndarray, want: Want, attempt: int, threads: int
-    ) -> tuple[Neighbours, None]:
+    ) -> tuple[Neighbours, np.ndarray | None]:
+        """A batch that was sized for screening is given up if that fails; a retry never is."""
         queries = queries.astype(np.float64, copy=False)
         found = None
         if worth_screening(len(queries), *self._shape, self._p, want):
             found = screened(queries, self._examples, self._shape[0], want, threads)
+        if found is None and len(queries) > self.batch_size(want, 1):
+            return Neighbours.none(len(queries)), np.ones(len(queries), bool)
         if found is None:
             found = nearest_in(self.lengths(queries, threads), want)
         if self._chosen is not None:
@@ -81,10 +83,11 @@ class Plain:
 def nearest_in(lengths: np.ndarray, want: Want) -> Neighbours:
     """The neighbours in a table of lengths of shape (queries, examples)."""
     queries, count = lengths.shape
-    farthest = kth_of_each(lengths, min(want.k, count))[:, None] if want.k else want.radius
+    farthest = kth_or_beyond(lengths, want.k)[:, None] if want.k else want.radius
     cells = np.flatnonzero(lengths <= want.reach(farthest))
     owners, rows = np.divmod(cells, count)
-    return want.listed(owners, rows, lengths.reshape(-1)[cells], queries)
+    found = want.listed(owners, rows, lengths.reshape(-1)[cells], queries)
+    return want.among(found) if len(cells) > want.k * queries else found
 
 
 def _measure(queries: np.ndarray, examples: np.ndarray, p: float, out: np.ndarray) -> None:

@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from nearkin.search.copies import sample_rows
+from nearkin.search.locks import ProcessLock
 from nearkin.search.plain import Plain
 from nearkin.search.route import Route, Want
-from nearkin.search.threads import ProcessLock, threads_for
+from nearkin.search.threads import threads_for
 
 if TYPE_CHECKING:
     from nearkin.search.compiled.choosing import Chooser
@@ -69,7 +70,8 @@ class Planner:
         self, route: Route, given_up: np.ndarray, asked: int, want: Want, threads: int
     ) -> Route:
         """The route for the queries that `route` gave up, out of `asked`: often the same again."""
-        assert self._chooser is not None, "the plain route gives up nothing"
+        if route is self._plain or self._chooser is None:
+            return route
         with self._lock:
             return self._chooser.replace(route, given_up, asked, want, threads)
 

@@ -8,15 +8,16 @@ from collections.abc import Callable
 
 import numpy as np
 
+from nearkin.search.blas import one_blas_thread
 from nearkin.search.metrics import SAFE_LENGTHS, norms
 from nearkin.search.neighbours import Neighbours
-from nearkin.search.ordering import kth_of_each
+from nearkin.search.ordering import kth_or_beyond
 from nearkin.search.ragged import spans
 from nearkin.search.route import Want
 from nearkin.search.threads import PIECE_CELLS, over_rows
 
 # With fewer queries or columns, or differences in all, the product saves less than it costs.
-FEWEST_QUERIES, FEWEST_COLUMNS, FEWEST_DIFFERENCES = 3, 6, 100_000
+FEWEST_QUERIES, FEWEST_COLUMNS, FEWEST_DIFFERENCES = 3, 2, 100_000
 # Where more than this share of the pairs is left, measuring them all is quicker.
 MOST_LEFT = 0.2
 
@@ -27,6 +28,7 @@ def worth_screening(queries: int, count: int, width: int, p: float, want: Want) 
     return p == 2 and large and want.k <= MOST_LEFT * count / 2
 
 
+@one_blas_thread()
 def screened(
     queries: np.ndarray,
     examples: Callable[[slice | np.ndarray], np.ndarray],
@@ -57,7 +59,7 @@ def screened(
         # Each query's own square is the same for all its pairs, so it moves the gate instead.
         own_floors, farthest = own * (1 - error), np.full(len(queries), want.radius)
         if want.k:
-            kth = kth_of_each(floors, min(want.k, count)) + own_floors
+            kth = kth_or_beyond(floors, want.k) + own_floors
             # A floor is at most 2 × error × (|x|² + |q|²) too low, and |x|² ≤ 2|q|² + 2 × length².
             farthest = np.sqrt((kth + 6 * error * own + smallest**2) / (1 - 4 * error))
         gates = want.reach(farthest) ** 2 * (1 + error) + smallest**2 - own_floors

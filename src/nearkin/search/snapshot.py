@@ -78,7 +78,7 @@ class Snapshot:
         added = None
         if len(rows) > self._count:
             added = Plain(rows, np.arange(self._count, len(rows)), self._metric.p)
-            most = min(most or len(request.queries), added.batch_size(want, 0))
+            most = min(most or len(request.queries), added.batch_size(want, 1))
 
         def finish(positions: np.ndarray, batch: np.ndarray, found: Neighbours) -> None:
             if self._copies is not None:
@@ -86,7 +86,7 @@ class Snapshot:
                 if groups.max(initial=-1) >= 0:
                     found.groups, found.copies = groups, self._copies
             if added is not None:
-                found = Neighbours.merge([found, added.search(batch, want, 0, 1)[0]], want.by_row)
+                found = Neighbours.merge([found, added.search(batch, want, 1, 1)[0]], want.by_row)
             elif found.groups is None and not (leaving or self._metric.angular):
                 found.k = k  # the route's own cut stands
             visit(positions, self._narrow(found, request, positions))

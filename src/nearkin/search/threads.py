@@ -13,6 +13,7 @@ from functools import cache
 from importlib.util import find_spec
 from typing import Any, TypeVar
 
+from nearkin.search.blas import users_limits
 from nearkin.search.ragged import spans
 
 Job = TypeVar("Job")
@@ -24,19 +25,6 @@ PIECE_CELLS = 1 << 16
 THREADED_COST, FIRST_THREADED_COST = 4e5, 1e8
 
 _LIMIT_VARIABLES = ("OMP_NUM_THREADS", "NUMBA_NUM_THREADS")
-
-
-class ProcessLock:
-    """A lock that a forked child finds free, whichever of the parent's threads held it."""
-
-    def __init__(self) -> None:
-        self._locks: dict[int, threading.Lock] = {}
-
-    def __enter__(self) -> None:
-        self._locks.setdefault(os.getpid(), threading.Lock()).acquire()
-
-    def __exit__(self, *exception: object) -> None:
-        self._locks[os.getpid()].release()
 
 
 @cache
@@ -58,23 +46,13 @@ def _cores() -> int:
     return int(joblib.cpu_count())
 
 
-@cache
-def _native_pools(with_openmp: bool) -> list[Any]:
-    """Finding the libraries takes milliseconds, so it is redone only once OpenMP has arrived."""
-    import threadpoolctl
-
-    pools = threadpoolctl.ThreadpoolController().lib_controllers
-    # A library built without threads always says 1, which is no limit of the user's.
-    return [pool for pool in pools if getattr(pool, "threading_layer", "") != "disabled"]
-
-
 def allowed_threads() -> int:
     """All cores, unless joblib, threadpoolctl or the environment holds this process to fewer."""
     if _cores() == 1:
         return 1
     import joblib
 
-    limits = [_cores(), *(pool.num_threads for pool in _native_pools("sklearn" in sys.modules))]
+    limits = [_cores(), *users_limits()]
     limits += [int(text) for name in _LIMIT_VARIABLES if (text := os.getenv(name, "")).isdigit()]
     backend, jobs = joblib.parallel.get_active_backend()
     if backend.nesting_level:

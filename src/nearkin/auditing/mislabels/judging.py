@@ -11,7 +11,7 @@ from nearkin.auditing.mislabels.nearby import kriging_weights, nearby_scores
 from nearkin.auditing.mislabels.shapes import main_axes, shape_scores
 from nearkin.auditing.mislabels.weighing import Evidence, first_belief, refine
 from nearkin.auditing.neighbourhoods import Neighbourhoods
-from nearkin.features.blas import one_blas_thread
+from nearkin.search.blas import one_blas_thread
 from nearkin.search.ragged import spans
 from nearkin.search.threads import threads_for
 

@@ -9,15 +9,13 @@ from scipy import sparse
 
 from nearkin.errors import InputError
 from nearkin.search.neighbours import Neighbours
-from nearkin.search.ordering import by_query_then_distance, kth_of_each
+from nearkin.search.ordering import by_query_then_distance, kth_or_beyond
 from nearkin.search.others.searcher import Found, Searcher
 from nearkin.search.route import Want
 from nearkin.search.rows import as_matrix
 
 # Distances in one table: 4 MB.
 TABLE_PAIRS = 1 << 19
-# Each row of a table is first reduced to the minima of groups of this many.
-GROUP = 32
 
 
 class Tables(Searcher):
@@ -54,12 +52,7 @@ def in_order(found: Neighbours, want: Want) -> Neighbours:
 
 def far_enough(table: np.ndarray, want: Want) -> np.ndarray:
     """For each query, the radius, or a distance no less than its k-th and seldom much more."""
-    queries, count = table.shape
-    if not want.k:
-        return np.full(queries, want.radius)
-    if want.k <= (groups := count // GROUP) // 4:
-        table = table[:, : groups * GROUP].reshape(queries, GROUP, groups).min(axis=1)
-    return kth_of_each(table, want.k)
+    return kth_or_beyond(table, want.k) if want.k else np.full(len(table), want.radius)
 
 
 class Termwise(Tables):
