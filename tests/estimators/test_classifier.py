@@ -1,4 +1,5 @@
 import pickle
+import tracemalloc
 
 import numpy as np
 import pandas as pd
@@ -237,3 +238,40 @@ def test_a_frame_is_read_as_scikit_learn_reads_it(dtypes):
     assert not hasattr(ours.fit(values, labels), "feature_names_in_")
     with pytest.warns(UserWarning, match="fitted without feature names"):
         ours.predict(frame)
+
+
+@pytest.fixture(params=[-1, np.inf], ids=["copies grouped", "copies apart"])
+def with_copies(request, monkeypatch):
+    monkeypatch.setattr("nearkin.search.snapshot.grouping_cost", lambda *_: request.param)
+    return column([0, 0, 0, 5, 5] + [9] * 200)
+
+
+def test_tied_rows_share_what_a_function_gives_their_places(with_copies):
+    model = KNeighborsClassifier(4, weights=lambda distances: distances * 0 + [9, 2, 1, 4])
+    model.fit(with_copies, [0, 1, 1, 0, 2] + [0] * 200)
+    np.testing.assert_allclose(model.predict_proba([[1]]), np.array([[4 + 2, 8, 2]]) / 16)
+
+
+def test_a_function_sees_every_row_within_a_radius(with_copies):
+    seen = []
+    model = RadiusNeighborsClassifier(4.5, weights=lambda d: seen.append(d.tolist()) or d)
+    model.fit(with_copies, np.arange(205) % 2).predict([[1]])
+    assert seen == [[1, 1, 1, 4, 4]]
+
+
+def test_a_huge_row_leaves_its_copies_whole(with_copies):
+    amounts = np.r_[1e17, 3, 1, np.ones(202)]
+    assert nearkin.KNeighborsRegressor(2).fit(with_copies, amounts).predict(None)[0] == 2
+    model = KNeighborsClassifier(2).fit(with_copies, [0, 0, 1] + [0] * 202, sample_weight=amounts)
+    assert model.predict_proba(None)[0].tolist() == [0.75, 0.25]
+
+
+def test_copies_with_many_labels_vote_in_bounded_memory():
+    rows = np.zeros((3000, 2))
+    model = KNeighborsClassifier(n_jobs=1).fit(rows, np.arange(3000))
+    tracemalloc.start()
+    winners = model.predict(rows)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert not winners.any()
+    assert peak < 250e6  # every ballot at once would take over 1 GB

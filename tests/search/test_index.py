@@ -147,6 +147,15 @@ def test_copies_can_be_left_out_together(route):
     assert index.search(None, 1).table()[1].ravel().tolist() == [1, 0, 3, 2, 5, 4, 7, 6]
 
 
+@pytest.mark.parametrize("route", ROUTES)
+def test_multiples_of_a_row_are_its_copies_by_cosine(route):
+    kinds = np.random.default_rng(0).normal(size=(50, 4))
+    rows = np.vstack([kinds * factor for factor in (1, 3, 7, 0.1, 11)])
+    distances, _ = Index(rows, "cosine", route=route).search(None, 2, leave_copies=True).table()
+    nearest = [np.sort(oracle.distances(kinds, kind, "cosine"))[1] for kind in kinds]
+    np.testing.assert_allclose(distances, np.c_[nearest * 5, nearest * 5])
+
+
 @pytest.mark.parametrize("colliding", [False, True])
 def test_copies_are_grouped_exactly(colliding, monkeypatch):
     if colliding:

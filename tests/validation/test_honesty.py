@@ -47,6 +47,16 @@ def test_a_few_sorted_irises_score_as_when_shuffled(options):
     assert score.accuracy == nearkin.fit(rows[order], labels[order], **options).score.accuracy > 0.7
 
 
+def test_a_tiny_table_is_scored_about_as_it_does():
+    rows, labels = pytest.importorskip("sklearn.datasets").load_iris(return_X_y=True)
+    gaps = []
+    for seed in range(30):
+        few = np.random.default_rng(seed).random((3, 50)).argsort().ravel() < 5
+        model = nearkin.fit(rows[few], labels[few])
+        gaps.append(model.score.accuracy - np.mean(model.predict(rows[~few]) == labels[~few]))
+    assert abs(np.mean(gaps)) < 0.04
+
+
 def random_labels(kind, seed):
     random = np.random.default_rng(seed)
     labels = np.arange(120) // 60

@@ -1,6 +1,6 @@
 """What `Model.predict` returns."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
 from typing import Any, cast
@@ -29,6 +29,8 @@ class Answers(Readable):
     winners : the best guess's place in `labels`
     row, notes : each row's number in its file, and sentences on any rows that were skipped
     """
+
+    notes: Sequence[str] = ()  # for answers that 0.1.0 pickled
 
     def __init__(
         self, table: Table, guesses: Guesses, labels: np.ndarray, tabulate: Callable[[], Any] | None

@@ -133,6 +133,7 @@ def _nearest_neighbour_scores(subject: Subject) -> tuple[float, float]:
             1,
             rows=rows,
             leave_copies=leave_copies,
+            most=voters.batch_size,
         )
         return float(np.mean(winners == problem.labels[rows]))
 

@@ -9,7 +9,7 @@ from nearkin.auditing.subject import Subject
 from nearkin.features.transform import Transform
 from nearkin.model.wording import counted
 from nearkin.search import Index
-from nearkin.search.copies import sample_rows
+from nearkin.search.sampling import sample_rows
 from nearkin.table import Table
 from nearkin.table.words import rows_phrase
 

@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Callable
-from itertools import pairwise
+from functools import partial
 from typing import Any
 
 import joblib
@@ -14,10 +14,10 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from nearkin.errors import InputError
 from nearkin.estimators.examples import Arrays, Examples, Reduce
 from nearkin.estimators.inputs import plain_numbers
+from nearkin.estimators.listing import as_lists, as_table, trim
 from nearkin.estimators.metrics import Measure
-from nearkin.search import TIE, Neighbours
+from nearkin.search import Neighbours
 from nearkin.search.gathering import Gathered
-from nearkin.search.ordering import by_query_then_row
 from nearkin.search.others.pooling import Pooling
 from nearkin.shards import keep_batches
 from nearkin.vote import TIES, Weights
@@ -113,24 +113,35 @@ class Searching:
         X: Any,
         k: int | None,
         radius: float | None = None,
+        most: int | None = None,
         pooling: Pooling = _EARLIEST,
+        *,
         by_row: bool = False,
     ) -> Arrays:
         examples = self._fitted()
         examples.searcher.threads = self._threads()
         queries = None if X is None else self._checked(X, reset=False)
-        return examples.answer(reduce, queries, k, radius, None, pooling, by_row=by_row)
+        return examples.answer(reduce, queries, k, radius, most, pooling, by_row=by_row)
 
-    def _weighed(self, reduce: Callable[[Neighbours, Weights], Arrays], X: Any) -> Arrays:
+    def _weighed(
+        self, reduce: Callable[[Neighbours, Weights], Arrays], X: Any, most: int | None = None
+    ) -> Arrays:
         """`_answer` for an estimator that predicts: `reduce` is also given the weights to use."""
         k, radius = self._reach()
         weights = self.weights or "uniform"
         pooling = self._pooling if self.ties == "shared" else _EARLIEST
         if k is None or not callable(weights):
-            how = (k, radius, pooling, not callable(weights))
-            return self._answer(lambda found: reduce(found, weights), X, *how)
+            return self._answer(
+                lambda found: reduce(found, weights),
+                X,
+                k,
+                radius,
+                most,
+                pooling,
+                by_row=not callable(weights),
+            )
         batches = keep_batches(
-            lambda note: self._answer(note, X, k, None, pooling), lambda found: found
+            lambda note: self._answer(note, X, k, None, most, pooling), lambda found: found
         )
         return reduce_weighed(reduce, batches, weights)
 
@@ -159,16 +170,16 @@ class SearchingNearest(Searching):
         if X is None and self.ties == "first" and 0 < k < len(examples.searcher) - 1:
             distances, rows = self._others_as_scikit_learn(k)
         else:
-            distances, rows = self._answer(_table, X, k)
+            distances, rows = self._answer(as_table, X, k)
         rows = examples.as_given(rows).astype(np.intp, copy=False)
         return (distances, rows) if return_distance else rows
 
     def _others_as_scikit_learn(self, k: int) -> Arrays:
         """It finds k + 1 and drops the query or, if earlier copies crowd that out, the first."""
-        distances, rows = self._answer(_table, None, k)
+        distances, rows = self._answer(as_table, None, k)
         if distances[:, -1].all() or self.metric == "precomputed":
             return distances, rows
-        distances, rows = self._answer(_table, None, k + 1)
+        distances, rows = self._answer(as_table, None, k + 1)
         earlier = self._examples.as_given(rows[:, k]) < np.arange(len(rows))
         crowded = (earlier & (distances[:, k] == 0))[:, None]
         return distances[:, :k].copy(), np.where(crowded, rows[:, 1:], rows[:, :k])
@@ -208,18 +219,12 @@ class SearchingWithin(Searching):
         if radius is None or not np.min(radius) >= 0:
             raise InputError(f"The radius must be a number of 0 or more, not {radius}.")
 
-        def listed(found: Neighbours) -> Arrays:
-            found = found.first() if sort_results else found.each_row()
-            rows, distances = found.rows.astype(np.intp, copy=False), found.distances
-            if not (sort_results or _is_by_row(found)):
-                order = by_query_then_row(found.owners, found.rows)
-                rows, distances = rows[order], distances[order]
-            parts = (distances, examples.as_given(rows))[not (return_distance or np.ndim(radius)) :]
-            return tuple(_split(part, found.starts) for part in parts)
-
-        lists = self._answer(listed, X, None, float(np.max(radius)), by_row=not sort_results)
+        reduce = partial(
+            as_lists, examples.as_given, sort_results, return_distance or np.ndim(radius) > 0
+        )
+        lists = self._answer(reduce, X, None, float(np.max(radius)), by_row=not sort_results)
         if np.ndim(radius):
-            _trim(*lists, np.ravel(radius))  # type: ignore[call-arg]
+            trim(lists, np.ravel(radius))
         return lists if return_distance else lists[-1]
 
     def _reach(self) -> tuple[int | None, float | None]:
@@ -241,7 +246,7 @@ def reduce_weighed(
     if callable(weights):
         distances = np.empty((count, batches[0][1].k or 0))
         for positions, found in batches:
-            distances[positions] = _table(found)[0]
+            distances[positions] = as_table(found)[0]
         given = np.asarray(weights(distances))
         if given.shape != distances.shape:
             raise InputError(
@@ -252,37 +257,6 @@ def reduce_weighed(
         own = weights if given is None else lambda _, part=given[positions]: part
         answers.put(positions, reduce(found, own))
     return answers.arrays()
-
-
-def _table(found: Neighbours) -> Arrays:
-    placed = found.first()
-    shape = (len(placed), placed.k or 0)
-    if len(placed.rows) < shape[0] * shape[1]:
-        raise InputError(
-            f"A query can be compared with only {placed.sizes.min()} of the examples, but "
-            f"{placed.k} neighbours are wanted. Ask for fewer, or fill in some of its gaps."
-        )
-    return placed.distances.reshape(shape), placed.rows.reshape(shape)
-
-
-def _is_by_row(found: Neighbours) -> bool:
-    rising = np.ones(len(found.rows) + 1, bool)
-    np.greater(found.rows[1:], found.rows[:-1], out=rising[1:-1])
-    rising[found.starts] = True
-    return bool(rising.all())
-
-
-def _split(values: np.ndarray, starts: np.ndarray) -> np.ndarray:
-    pieces = [values[start:stop] for start, stop in pairwise(starts.tolist())]
-    return np.fromiter(pieces, object, len(pieces))
-
-
-def _trim(distances: np.ndarray, rows: np.ndarray, radii: np.ndarray) -> None:
-    if len(radii) != len(rows):
-        raise InputError(f"Give one radius, or one for each of the {len(rows)} queries.")
-    for query, radius in enumerate(radii):
-        within = distances[query] <= radius * (1 + TIE)
-        distances[query], rows[query] = distances[query][within], rows[query][within]
 
 
 def describe_queries(queries: np.ndarray) -> str:

@@ -63,8 +63,7 @@ class Examples:
         """All rows in their given order (for cosine, only their directions are kept)."""
         if not self._aside:
             return self.searcher.rows
-        order = np.concatenate([self._kept_at(), self._aside_at]).argsort()
-        return self._stack([self.searcher.rows, *self._aside])[order]
+        return self._stack([self.searcher.rows, *self._aside])[self._given_order()]
 
     def as_given(self, rows: np.ndarray) -> np.ndarray:
         """The user's numbers for rows that a search found."""
@@ -104,7 +103,7 @@ class Examples:
 
         if queries is not None or not self._aside:
             return ask(queries)
-        order = np.concatenate([self._kept_at(), self._aside_at]).argsort()
+        order = self._given_order()
         return tuple(part[order] for part in end_to_end([ask(None), ask(self._stack(self._aside))]))
 
     def _note(self, rows: Any, kept: np.ndarray | None) -> None:
@@ -115,6 +114,10 @@ class Examples:
 
     def _kept_at(self) -> np.ndarray:
         return np.delete(np.arange(self.count), self._aside_at)
+
+    def _given_order(self) -> np.ndarray:
+        """What restores the user's order to the examples followed by the rows set aside."""
+        return np.concatenate([self._kept_at(), self._aside_at]).argsort()
 
     def _stack(self, parts: list[Any]) -> Any:
         return sparse.vstack(parts, format="csr") if self._sparse else np.concatenate(parts)

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.utils.multiclass import check_classification_targets
 
 from nearkin.errors import InputError
-from nearkin.search.copies import sample_rows
+from nearkin.search.sampling import sample_rows
 from nearkin.vote import Voters, balanced_weights
 
 # A sample this large shows every common label, so only rare ones are left to sort.

@@ -1,6 +1,7 @@
 """Regressors: the mean of the neighbours' targets, weighted as their votes would be."""
 
 import warnings
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -17,7 +18,21 @@ from nearkin.estimators.base import (
 from nearkin.estimators.inputs import checked_targets
 from nearkin.search import Copies, Neighbours
 from nearkin.search.others.pooling import Pooling
+from nearkin.search.ragged import sums_of_others
 from nearkin.vote import Weights, weigh
+
+
+class _GroupSums:
+    def __init__(self, copies: Copies, values: np.ndarray) -> None:
+        self.copies, self._values = copies, values
+        self.sums = np.add.reduceat(values[copies.members], copies.starts[:-1])
+
+    @cached_property
+    def others(self) -> np.ndarray:
+        """For each row, the sum over its copies."""
+        others, members = np.zeros_like(self._values), self.copies.members
+        others[members] = sums_of_others(self._values[members], self.copies.starts)
+        return others
 
 
 class Targets:
@@ -25,7 +40,7 @@ class Targets:
 
     def __init__(self, values: np.ndarray) -> None:
         self.values = values
-        self._group_sums: tuple[Copies, np.ndarray] | None = None
+        self._group_sums: _GroupSums | None = None
 
     def __reduce__(self) -> tuple[type, tuple[np.ndarray]]:
         return Targets, (self.values,)
@@ -50,14 +65,15 @@ class Targets:
         if placed.groups is None or (copies := placed.copies) is None:
             return added(self.values, placed.rows, strengths)
         known = self._group_sums
-        if known is None or known[0] is not copies:
-            members = self.values[copies.members]
-            known = self._group_sums = copies, np.add.reduceat(members, copies.starts[:-1])
-        grouped = placed.groups >= 0
-        sums = added(known[1], placed.groups * grouped, strengths * grouped)
+        if known is None or known.copies is not copies:
+            known = self._group_sums = _GroupSums(copies, self.values)
+        grouped = whole = placed.groups >= 0
+        sums = np.zeros((len(placed), self.values.shape[1]))
         if placed.own is not None:
             inside = grouped & (placed.groups == placed.own_groups[placed.owners])
-            sums -= added(self.values, placed.own[placed.owners], strengths * inside)
+            sums += added(known.others, placed.own[placed.owners], strengths * inside)
+            whole = grouped & ~inside
+        sums += added(known.sums, placed.groups * grouped, strengths * whole)
         return sums + added(self.values, placed.rows, strengths * ~grouped)
 
 

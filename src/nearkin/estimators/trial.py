@@ -77,7 +77,9 @@ class _Searched(KNeighborsClassifier):
     _left_out: bool
     _batches: list[tuple[np.ndarray, Neighbours]]
 
-    def _weighed(self, reduce: Callable[[Neighbours, Weights], Arrays], X: Any) -> Arrays:
+    def _weighed(
+        self, reduce: Callable[[Neighbours, Weights], Arrays], X: Any, most: int | None = None
+    ) -> Arrays:
         if X is self._queries:
             nearest = [(at, found.cut(self.n_neighbors)) for at, found in self._batches]
             return reduce_weighed(reduce, nearest, self.weights)
@@ -86,4 +88,4 @@ class _Searched(KNeighborsClassifier):
                 "With cv=None each row is left out in turn, so a scorer must predict the very X "
                 "that it is given. To predict other rows, pass cv=5 or a splitter."
             )
-        return super()._weighed(reduce, X)
+        return super()._weighed(reduce, X, most)

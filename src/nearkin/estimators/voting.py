@@ -97,7 +97,7 @@ class Classifying(Searching):
                     tables.append(outcome.probability_cells)
             return (*winners, *tables)
 
-        return self._weighed(reduce, X)
+        return self._weighed(reduce, X, self._batch_size)
 
     def _named(self, output: int, winners: np.ndarray) -> np.ndarray:
         labels = self._outputs[output].classes[winners]
@@ -165,6 +165,7 @@ class Classifying(Searching):
         self.outputs_2d_ = len(classes) > 1
         self.classes_: Any = classes if self.outputs_2d_ else classes[0]
         self.n_samples_fit_ = self._examples.count
+        self._batch_size = min(labels.voters.batch_size for labels in self._outputs)
         traits = [labels.voters.labels for labels in self._outputs]
         if (row_weights := self._outputs[0].voters.row_weights) is not None:
             traits.append(row_weights)

@@ -20,7 +20,7 @@ from nearkin.model import Examples, Fitted, Options, fit_prepared, prepare
 from nearkin.model.examples import Source
 from nearkin.model.preparing import MOST_LABELS
 from nearkin.model.wording import counted
-from nearkin.search.copies import sample_rows
+from nearkin.search.sampling import sample_rows
 from nearkin.table import Column, Schema, Table, read_labels
 from nearkin.table.column import join_columns
 from nearkin.table.words import quoted

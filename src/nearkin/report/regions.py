@@ -205,6 +205,7 @@ def _winners(
         lambda found: (vote(found, voters).winners,),
         None if places is None else places / sizes,
         k,
+        most=voters.batch_size,
     )[0]
 
 

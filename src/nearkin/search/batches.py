@@ -20,7 +20,7 @@ def search_in_batches(
     want: Want,
     finish: Finish,
     threads: int | None,
-    most: int | None,
+    most: int | None = None,
 ) -> None:
     """Call `finish(positions, queries[positions], neighbours)` until every query has been met."""
     route, want, threads = planner.plan(queries, want, threads)

@@ -4,6 +4,7 @@ BLAS's threads spin while they wait for each other, so beside other busy program
 costs a turn of the scheduler. That makes work of many small products over ten times slower.
 """
 
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -53,7 +54,19 @@ def one_blas_thread() -> Iterator[None]:
         yield
     finally:
         with _lock:
-            _holders -= 1
-            while _held and not _holders:
-                pool, limit = _held.popitem()[1]
-                pool.set_num_threads(limit)
+            _holders = max(_holders - 1, 0)
+            if not _holders:
+                _release()
+
+
+def _release() -> None:
+    global _holders
+    _holders = 0
+    while _held:
+        pool, limit = _held.popitem()[1]
+        pool.set_num_threads(limit)
+
+
+if hasattr(os, "register_at_fork"):
+    # A child has none of the threads that held the limit.
+    os.register_at_fork(after_in_child=_release)

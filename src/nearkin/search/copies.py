@@ -7,6 +7,7 @@ from functools import lru_cache
 import numpy as np
 
 from nearkin.search.ragged import starts_of
+from nearkin.search.sampling import sample_rows, scrambled
 from nearkin.search.threads import over_rows
 
 
@@ -33,26 +34,9 @@ class Copies:
         return np.flatnonzero(first)
 
 
-def _scrambled(count: int) -> np.ndarray:
-    """Fixed, well-mixed 64-bit numbers."""
-    numbers = np.arange(1, count + 1, dtype=np.uint64)
-    for _ in range(3):
-        numbers *= np.uint64(0x9E3779B97F4A7C15)
-        numbers ^= numbers >> np.uint64(29)
-    return numbers
-
-
 @lru_cache(maxsize=8)
 def _multipliers(count: int) -> np.ndarray:
-    return _scrambled(count) | np.uint64(1)
-
-
-def sample_rows(count: int, size: int) -> np.ndarray:
-    """One row from each of `size` equal stretches, placed so that no period can fool it."""
-    if count <= size:
-        return np.arange(count)
-    edges = np.arange(size + 1) * count // size
-    return edges[:-1] + (_scrambled(size) >> np.uint64(1)).astype(np.int64) % np.diff(edges)
+    return scrambled(count) | np.uint64(1)
 
 
 def _hashes(rows: np.ndarray) -> np.ndarray:

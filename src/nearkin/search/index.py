@@ -137,7 +137,7 @@ class Index:
 
         With `by_row`, those within a radius need not come nearest first, which is quicker.
         """
-        if (found := self._search_handful(queries, k)) is not None:
+        if radius is None and (found := self._search_handful(queries, k)) is not None:
             return tuple(map(np.asarray, reduce(found)))
         request = self._request(queries, k, radius, rows, leave_copies)
         request = request._replace(by_row=by_row and radius is not None)

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from nearkin.search.copies import sample_rows
 from nearkin.search.locks import ProcessLock
 from nearkin.search.plain import Plain
 from nearkin.search.route import Route, Want
+from nearkin.search.sampling import sample_rows
 from nearkin.search.threads import threads_for
 
 if TYPE_CHECKING:

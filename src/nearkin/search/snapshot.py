@@ -26,7 +26,7 @@ USUAL_CROWD = 50
 
 
 class Snapshot:
-    """Routes search one row of each kind. Rows added since the snapshot are searched plainly."""
+    """If `grouped`, routes search one row of each kind. Rows added since are searched plainly."""
 
     def __init__(
         self, rows: np.ndarray, metric: Metric, route: str, threads: int | None, grouped: bool
@@ -69,7 +69,9 @@ class Snapshot:
         most: int | None,
     ) -> None:
         """Call `visit(positions, neighbours)` until every query has been met."""
-        k, leaving = request.k, request.own is not None
+        k, leaving = request.k, int(request.own is not None)
+        if request.leave_copies and self._metric.angular:
+            leaving = self._most_at_zero(request.queries, threads)
         radius = math.inf if request.radius is None else self._metric.to_length(request.radius)
         want = Want(
             0 if k is None else k + leaving, radius, self._metric.resolution, request.by_row
@@ -93,6 +95,15 @@ class Snapshot:
 
         routed = want._replace(k=kinds)
         search_in_batches(self._planner, request.queries, routed, finish, threads, most)
+
+    def _most_at_zero(self, queries: np.ndarray, threads: int | None) -> int:
+        """Multiples of one row have directions that differ by rounding, and so are not grouped."""
+        sizes: list[int] = []
+        want = Want(0, 0.0, self._metric.resolution)
+        search_in_batches(
+            self._planner, queries, want, lambda *batch: sizes.append(batch[2].sizes.max()), threads
+        )
+        return int(max(sizes))
 
     def _narrow(self, found: Neighbours, request: Request, positions: np.ndarray) -> Neighbours:
         found.distances = self._metric.to_distances(found.distances)

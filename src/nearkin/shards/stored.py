@@ -34,11 +34,13 @@ class Stored:
     counting from its start.
     """
 
+    screen: Callable[..., np.ndarray | None] | None = None
+    _candidates = BATCH_CANDIDATES
+
     def __init__(
         self, count: int, width: int, shard: Callable[[Any], Shard], memory: float = math.inf
     ) -> None:
         self.count, self.shard = count, shard
-        self.screen: Callable[..., np.ndarray | None] = lambda piece, queries, limits: None
         self.pieces = disk_shards(count, width, memory)
         self._candidates = int(min(BATCH_CANDIDATES, memory / MEMORY_PER_CANDIDATE))
 
@@ -75,7 +77,7 @@ class Stored:
         self, piece: slice, question: Question, queries: np.ndarray, limits: np.ndarray, likely: int
     ) -> Candidates:
         """A piece's candidates within the limits; a search for the `likely` may find them all."""
-        k, rows = question.k, self.screen(piece, queries, limits)
+        k, rows = question.k, None if self.screen is None else self.screen(piece, queries, limits)
         if rows is not None and not len(rows):
             return NOBODY
         shard = self.shard(piece if rows is None else piece.start + rows)

@@ -17,8 +17,9 @@ DISTANCE = ("scale", "metric", "feature_weights")
 VOTE = ("k", "weights", "class_weight")
 STEPS = 5
 
-# With fewer judges than this, the defaults are a better bet than any choice.
-JUDGES_TO_CHOOSE = 10
+# With fewer rows than this, the defaults are a better bet than any choice. It counts the table's
+# rows, not a panel's, or a model with chosen settings would be scored by the defaults.
+ROWS_TO_CHOOSE = 10
 # Distances are compared at the best of these k, among at most so many examples and cells.
 PROBE_KS = (3, 8, 24)
 # The vote may take this many times the best probe's k. A recording's judges are only a few
@@ -48,7 +49,7 @@ def choose(panel: Panel, advance: Advance) -> Settings:
     """The settings that a panel likes best. It calls `advance` with `STEPS` in all."""
     problem = panel.problem
     settings = problem.default.settings
-    if len(panel.judges) < JUDGES_TO_CHOOSE or np.ptp(problem.labels[panel.judges]) == 0:
+    if len(problem.rows) < ROWS_TO_CHOOSE or len(np.unique(problem.labels[panel.judges])) < 2:
         advance(STEPS)
         return settings
     settings, _, best_k = _Contest(panel, advance).winner(settings)

@@ -7,7 +7,7 @@ import numpy as np
 
 from nearkin.features.selection import named_as_id
 from nearkin.features.spread import Spread
-from nearkin.search.copies import sample_rows
+from nearkin.search.sampling import sample_rows
 from nearkin.table import Labels, Reading, Table, read_labels
 from nearkin.validation.repeats import kinds_of_row, repeat_by_chance
 

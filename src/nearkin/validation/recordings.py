@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nearkin.search.copies import sample_rows
+from nearkin.search.sampling import sample_rows
 
 FEWEST_PAIRS = 40
 SAMPLE_PAIRS = 600

@@ -11,6 +11,7 @@ take the places, and a tied vote goes to the lowest label.
 from nearkin.search import Neighbours
 from nearkin.vote.outcome import NO_WINNER, Outcome
 from nearkin.vote.voters import Voters, balanced_weights
+from nearkin.vote.voters import _Blocs as _Blocs  # pickles from 0.1.0 look for it here
 from nearkin.vote.weighing import TIES, WEIGHTS, Weights, weigh
 
 __all__ = [

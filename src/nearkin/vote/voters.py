@@ -1,11 +1,11 @@
 """Who votes: the examples' labels and weights, and the ballots that neighbours cast."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from nearkin.search import Copies, Neighbours
-from nearkin.search.ragged import ranges, starts_of
+from nearkin.search.ragged import ranges, starts_of, sums_of_others
 from nearkin.vote.weighing import times
 
 # Cells of the (queries, labels) table of one batch: 8 MB.
@@ -30,6 +30,7 @@ class _Blocs(NamedTuple):
     first_rows: np.ndarray
     second_rows: np.ndarray  # -1 in a bloc of one
     weights: np.ndarray
+    others: np.ndarray | None = None  # by row, the weight of the rest of its bloc, if rows have any
 
 
 class Voters:
@@ -56,9 +57,15 @@ class Voters:
         self.row_weights = row_weights
         self._blocs: _Blocs | None = None
 
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_blocs": None}
+
     @property
     def batch_size(self) -> int:
-        """The most queries to take `totals` or `probabilities` of at once: `most` for a search."""
+        """The most queries to vote on at once: pass it to `Index.answer` as `most`.
+
+        It bounds their tables, and their ballots too: a group of copies casts one for each label.
+        """
         return max(1, BATCH_CELLS // self.label_count)
 
     def ballots(self, placed: Neighbours, strengths: np.ndarray | None) -> Ballots:
@@ -104,7 +111,7 @@ class Voters:
             self.labels[own] == self.labels[rows[slots]]
         )
         slots, chosen, own = slots[inside], chosen[inside], own[inside]
-        weights[slots] -= 1.0 if self.row_weights is None else self.row_weights[own]
+        weights[slots] = weights[slots] - 1 if blocs.others is None else blocs.others[own]
         rows[slots] = np.where(rows[slots] == own, blocs.second_rows[chosen], rows[slots])
         return entries[rows >= 0], rows[rows >= 0], weights[rows >= 0]
 
@@ -117,14 +124,16 @@ class Voters:
         edges = np.flatnonzero(np.concatenate(([True], keys[1:] != keys[:-1], [True])))
         firsts, sizes = edges[:-1], np.diff(edges)
         if self.row_weights is None:
-            weights = sizes.astype(np.float64)
+            weights, others = sizes.astype(np.float64), None
         else:
             weights = np.add.reduceat(self.row_weights[rows], firsts)
+            others = np.zeros(len(self.labels))
+            others[rows] = sums_of_others(self.row_weights[rows], edges)
         groups = copies.group_of[rows[firsts]]
         order = groups.argsort(kind="stable")
         seconds = np.where(sizes > 1, rows.take(firsts + 1, mode="clip"), -1)
         starts = starts_of(np.bincount(groups, minlength=group_count))
-        return _Blocs(copies, starts, rows[firsts][order], seconds[order], weights[order])
+        return _Blocs(copies, starts, rows[firsts][order], seconds[order], weights[order], others)
 
 
 def balanced_weights(

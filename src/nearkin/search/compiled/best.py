@@ -18,7 +18,7 @@ from nearkin.search.compiled.jit import inlined, signed, unsigned
 LANES = 16
 # Float scores this many steps apart differ by under a thousandth.
 FLOAT_STEPS = 1 << 13
-_VECTOR = ir.VectorType(I32, LANES)
+SCORES = ir.VectorType(I32, LANES)
 
 
 class _SortedType(numba.types.Type):
@@ -28,7 +28,7 @@ class _SortedType(numba.types.Type):
 @register_model(_SortedType)
 class _SortedModel(models.PrimitiveModel):
     def __init__(self, manager: Any, kind: _SortedType) -> None:
-        super().__init__(manager, kind, _VECTOR)
+        super().__init__(manager, kind, SCORES)
 
 
 _SORTED = _SortedType("SortedScores")
@@ -36,7 +36,7 @@ _SORTED = _SortedType("SortedScores")
 
 @emitted(_SORTED)
 def load_sorted(emit: Emitter, best: Memory, at: Value) -> Value:
-    return best.load(at, _VECTOR)
+    return best.load(at, SCORES)
 
 
 @emitted(numba.void)
@@ -78,9 +78,9 @@ def _count_within(emit: Emitter, best: Memory, at: Value, vectors: Value, limit:
     counts = emit.variable(filled(I32, LANES, 0))
     with emit.loop(vectors) as number:
         within = builder.icmp_signed(
-            "<=", best.load(emit.offset(at, number, LANES), _VECTOR), limits
+            "<=", best.load(emit.offset(at, number, LANES), SCORES), limits
         )
-        builder.store(builder.add(builder.load(counts), builder.zext(within, _VECTOR)), counts)
+        builder.store(builder.add(builder.load(counts), builder.zext(within, SCORES)), counts)
     total = emit.call(f"llvm.vector.reduce.add.v{LANES}i32", I32, builder.load(counts))
     return builder.zext(total, at.type)
 

@@ -16,9 +16,9 @@ from nearkin.search.compiled.lengths import length_cost
 from nearkin.search.compiled.scan import PRIMED_ROWS, Scan, packing_cost, pair_cost
 from nearkin.search.compiled.tile import QUERIES
 from nearkin.search.compiled.tree import Tree, visit_cost
-from nearkin.search.copies import sample_rows
 from nearkin.search.metrics import QUICK_NORMS
 from nearkin.search.route import Route, Want
+from nearkin.search.sampling import sample_rows
 from nearkin.search.threads import allowed_threads
 
 # A choice is made again when this many times more queries, or another k by this factor, have come.
@@ -34,6 +34,10 @@ PATIENCE = 4
 LEAST_SAVING = 25
 # From a job of this cost, trial queries measure how much an integer code leaves to confirm.
 TRIED_COST, TRIED_QUERIES = 5e5, 8 * TRIAL_QUERIES
+# Any scan lists about this many rows for each place.
+LISTED_PER_PLACE = 1.2
+# A scan that proves this many times dearer than hoped is weighed against the others again.
+DISAPPOINTING = 1.2
 
 
 class Chooser:
@@ -109,8 +113,8 @@ class Chooser:
         if large and isinstance(self._route, Scan) and self._route.gauge.whole:
             hoped = self._query_cost
             listed = 0 if self._route.is_exact(trial) else self._route.listed(trial[::2], want)
-            self._surplus = max(listed - 1.2 * want.k - want.crowd, 0)
-            if self._scan_query_cost(self._dtype, want) > 1.2 * hoped:
+            self._surplus = max(listed - LISTED_PER_PLACE * want.k - want.crowd, 0)
+            if self._scan_query_cost(self._dtype, want) > DISAPPOINTING * hoped:
                 floats = expected * self._scan_query_cost("float32", want)
                 integers = expected * self._scan_query_cost(self._dtype, want)
                 if floats + packing_cost(self._count, self._width) < integers:

@@ -76,7 +76,10 @@ def _sort_lists(found: Neighbours, queries: np.ndarray, want: Want) -> Neighbour
 def _pick(
     lists: Shortlists, query: int, low: int, high: int, order: np.ndarray, bench: Bench, size: int
 ) -> int:
-    """Add to the bench the rows with scores above `low` and up to `high`; return its size."""
+    """Add to the bench the rows with scores above `low` and up to `high`; return its size.
+
+    Until the sort needs them, the bench's `buckets` hold those rows' positions.
+    """
     first, end = unsigned(lists.firsts[query]), unsigned(size)
     for entry in range(first, first + unsigned(max(lists.sizes[query], 0))):
         position = np.uint32(lists.positions[entry])

@@ -13,14 +13,14 @@ from llvmlite import ir
 
 from nearkin.search.compiled.bounds import SHUT, Gauge, float_slack, underflow
 from nearkin.search.compiled.emit import F32, I32, I64, Emitter, Memory, Value, emitted, filled
-from nearkin.search.compiled.exhaustive import Exhaustive, spreading_stride
+from nearkin.search.compiled.exhaustive import Exhaustive
 from nearkin.search.compiled.jit import kernel, signed
+from nearkin.search.compiled.memory import aligned
 from nearkin.search.compiled.processor import PROCESSOR
 from nearkin.search.compiled.scalars import fetch_ahead, lowest_bit
 from nearkin.search.compiled.shortlist import (
     ALL_TRUSTED,
     Shortlists,
-    aligned,
     begin,
     keep_room,
     offer,
@@ -29,6 +29,7 @@ from nearkin.search.compiled.shortlist import (
 from nearkin.search.compiled.terms import AddTerm, for_each_norm
 from nearkin.search.metrics import norms
 from nearkin.search.route import Want
+from nearkin.search.sampling import spread_order
 
 # Enough separate totals to keep the arithmetic units busy.
 ROWS = 8
@@ -74,7 +75,7 @@ class Direct(Exhaustive):
         vectors, width, lanes = codes.shape
         stretch = ROWS * max(STRETCH_CELLS // (ROWS * width), FEWEST_STRETCH_TILES)
         starts = np.arange(positions.start, positions.stop, stretch)
-        starts = starts[np.arange(len(starts)) * spreading_stride(len(starts)) % len(starts)]
+        starts = starts[spread_order(len(starts))]
         spare = (np.full(vectors * lanes, SHUT, np.int32), aligned((ROWS * (lanes + 1),), "int32"))
         examples = (self._rows, self._order[: positions.stop], ALL_TRUSTED)
         _sweep(*examples, starts, stretch, self.gauge, codes, lists, room, *spare)

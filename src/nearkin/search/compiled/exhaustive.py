@@ -1,7 +1,5 @@
 """What the two routes that score every pair share: room, batches, and examples among threads."""
 
-import math
-
 import numpy as np
 
 from nearkin.search.compiled.bounds import Gauge
@@ -15,6 +13,10 @@ from nearkin.search.threads import run
 
 # Shortlist entries of one batch, at 8 bytes each.
 BATCH_ENTRIES = 1 << 20
+# Room for rows that a code cannot tell from the k-th: the least, unless examples are few, and most.
+USUAL_ROOM = (384, 4096)
+# Rows outdone since the last thinning take room too, and some queries have far more than the crowd.
+ROOM_PER_PLACE, ROOM_PER_CROWD = 12, 6
 # Each attempt has this many times the room of the last.
 GROWTH = 8
 # Entries that a shortlist needs beyond its rows, to take offers between two thinnings.
@@ -83,16 +85,6 @@ class Exhaustive:
     def _room(self, want: Want, attempt: int) -> int:
         """At first, about as many rows as can be confirmed in the time of a float32 scan."""
         count = len(self._order)
-        usual = min(max(count // 16, min(count // 4, 384)), 4096) + 12 * want.k + 6 * want.crowd
+        unresolved = min(max(count // 16, min(count // 4, USUAL_ROOM[0])), USUAL_ROOM[1])
+        usual = unresolved + ROOM_PER_PLACE * want.k + ROOM_PER_CROWD * want.crowd
         return min(usual * GROWTH**attempt, 2 * count)
-
-
-def spreading_stride(count: int) -> int:
-    """A step that visits `count` places once each, well spread.
-
-    In sorted order, every row would be the best so far.
-    """
-    stride = int(count * 0.618) + 1
-    while math.gcd(stride, count) > 1:
-        stride += 1
-    return stride

@@ -11,7 +11,7 @@ import numpy as np
 
 from nearkin.search.compiled.coding import FLOAT_CLIP, Coding
 from nearkin.search.compiled.jit import inlined, kernel, signed, unsigned
-from nearkin.search.compiled.shortlist import aligned
+from nearkin.search.compiled.memory import aligned
 from nearkin.search.ragged import starts_of
 from nearkin.search.threads import run
 

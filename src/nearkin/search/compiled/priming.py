@@ -10,12 +10,10 @@ import numba
 import numpy as np
 from llvmlite import ir
 
-from nearkin.search.compiled.best import LANES, cut_back
+from nearkin.search.compiled.best import LANES, SCORES, cut_back
 from nearkin.search.compiled.bounds import OPEN
 from nearkin.search.compiled.emit import I32, I64, Emitter, Memory, Value, emitted, filled
 from nearkin.search.compiled.jit import inlined, signed
-
-_VECTOR = ir.VectorType(I32, LANES)
 
 
 def groups_for(k: int) -> int:
@@ -42,8 +40,8 @@ def _take_minima(
         )
         with emit.loop(rounds) as turn:
             cell = builder.mul(emit.offset(group, turn, groups), I64(LANES))
-            found = scores.load(builder.add(at, cell), _VECTOR)
-            counted = emit.lanewise("smax", found, floors.load(cell, _VECTOR))
+            found = scores.load(builder.add(at, cell), SCORES)
+            counted = emit.lanewise("smax", found, floors.load(cell, SCORES))
             builder.store(emit.lanewise("smin", builder.load(least), counted), least)
         minima.store(builder.mul(group, I64(LANES)), builder.load(least))
 

@@ -5,19 +5,15 @@ import numpy as np
 from nearkin.search.compiled.bounds import OPEN, SHUT
 from nearkin.search.compiled.coding import Coding
 from nearkin.search.compiled.encoding import ERROR, ROUNDING
-from nearkin.search.compiled.exhaustive import Exhaustive, spreading_stride
+from nearkin.search.compiled.exhaustive import Exhaustive
+from nearkin.search.compiled.memory import aligned
 from nearkin.search.compiled.priming import groups_for
 from nearkin.search.compiled.scanning import Part, Spare, scan_part
-from nearkin.search.compiled.shortlist import (
-    Shortlists,
-    aligned,
-)
+from nearkin.search.compiled.shortlist import Shortlists
 from nearkin.search.compiled.terms import term_cost
-from nearkin.search.compiled.tile import (
-    LAYOUTS,
-    QUERIES,
-)
+from nearkin.search.compiled.tile import LAYOUTS, QUERIES
 from nearkin.search.route import Want
+from nearkin.search.sampling import spread_order
 from nearkin.search.threads import over_rows
 
 # A stretch of blocks stays in L2 while every query of the batch meets it.
@@ -107,5 +103,5 @@ class Scan(Exhaustive):
 def _interleaved(order: np.ndarray, block_rows: int) -> np.ndarray:
     blocks = len(order) // block_rows
     whole = order[: blocks * block_rows].reshape(blocks, block_rows)
-    whole[:] = whole[np.arange(blocks) * spreading_stride(blocks) % max(blocks, 1)]
+    whole[:] = whole[spread_order(blocks)]
     return order

@@ -16,6 +16,7 @@ from nearkin.search.compiled.best import (
 )
 from nearkin.search.compiled.bounds import OPEN, SHUT, Gauge, Margin, ceiling, gate_for
 from nearkin.search.compiled.jit import inlined, signed, unsigned
+from nearkin.search.compiled.memory import aligned
 from nearkin.search.compiled.scalars import lowest_bit
 from nearkin.search.route import Want
 
@@ -57,16 +58,6 @@ def empty_shortlists(want: Want, margins: np.ndarray, entries: int, at_once: int
         aligned((at_once * places_for(want.k),), "int32"),
         np.zeros(queries, np.int64),
     )
-
-
-def aligned(shape: tuple[int, ...], dtype: str) -> np.ndarray:
-    """An empty array that starts on a cache line, so that no vector straddles two."""
-    size = np.dtype(dtype).itemsize
-    for length in shape:
-        size *= length
-    memory = np.empty(size + 64, np.uint8)
-    start = -memory.ctypes.data % 64
-    return memory[start : start + size].view(dtype).reshape(shape)
 
 
 @inlined

@@ -11,11 +11,11 @@ from nearkin.search.compiled.confirm import confirm
 from nearkin.search.compiled.growing import FAN, LEAF_ROWS, Nodes, grow
 from nearkin.search.compiled.jit import kernel, signed, unsigned
 from nearkin.search.compiled.lengths import length_cost
+from nearkin.search.compiled.memory import aligned
 from nearkin.search.compiled.shortlist import (
     ALL_TRUSTED,
     GIVEN_UP,
     Shortlists,
-    aligned,
     begin,
     empty_shortlists,
     offer,

@@ -11,10 +11,10 @@ import numpy as np
 from scipy import sparse
 
 from nearkin.errors import InputError
-from nearkin.search.copies import sample_rows
 from nearkin.search.gathering import Arrays
 from nearkin.search.others.tables import Tables, refuse_gaps
 from nearkin.search.route import Want
+from nearkin.search.sampling import sample_rows
 
 # What rounding in a user's function may come to, as a part of the distances around it.
 ROUNDING = 1e-7

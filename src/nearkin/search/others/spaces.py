@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from nearkin.errors import InputError
-from nearkin.search.copies import sample_rows
 from nearkin.search.metrics import norms
+from nearkin.search.sampling import sample_rows
 
 # Far more than placing a row can be out by, as a part of its size there.
 PLACING_ERROR = 1e-12
