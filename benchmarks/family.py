@@ -74,6 +74,23 @@ def estimator_jobs() -> Iterator[Job]:
             yield Job(f"{estimator}.{method}", estimator, method, settings, X, targets, queries)
 
 
+def bulky_jobs() -> Iterator[Job]:
+    """Calls whose time goes on their results."""
+    for count, width, asked in [(50_000, 3, 2_000), (20_000, 100, 1_000)]:
+        X, y, queries = split(count, width, asked)
+        within = {"radius": float(np.quantile(cdist(queries[:100], X), 2000 / count))}
+        for estimator, method, settings, targets in [
+            ("NearestNeighbors", "radius_neighbors", within, None),
+            ("RadiusNeighborsTransformer", "transform", within, None),
+            ("RadiusNeighborsClassifier", "predict", within | {"outlier_label": 0}, y),
+        ]:
+            name = f"{estimator}.{method}, 2,000 rows each"
+            yield Job(name, estimator, method, settings, X, targets, queries)
+    X, _, queries = split(50_000, 2, 20_000)
+    name, labels = "KNeighborsClassifier.predict_proba, 1,000 labels", np.arange(50_000) % 1000
+    yield Job(name, "KNeighborsClassifier", "predict_proba", {}, X, labels, queries)
+
+
 def manhattan(left: np.ndarray, right: np.ndarray) -> float:
     return np.abs(left - right).sum()
 
@@ -191,7 +208,11 @@ def main() -> None:
 
     if wanted("one row"):
         one_row()
-    for title, jobs in [("estimator", estimator_jobs), ("metric", metric_jobs)]:
+    for title, jobs in [
+        ("estimator", estimator_jobs),
+        ("bulky", bulky_jobs),
+        ("metric", metric_jobs),
+    ]:
         print_header(
             title, "rows × columns, queries", "scikit-learn s", "nearkin s", "ratio", "agree"
         )

@@ -11,17 +11,24 @@ from pathlib import Path
 import numpy as np
 
 import nearkin
+import nearkin.search.compiled.choosing  # as in a process that has already done some searching
 from benchmarks import workloads
 from benchmarks.common import best_time, geometric_mean, print_header, print_row
 from benchmarks.peers import PEERS, Peer
 from benchmarks.workloads import Workload
 from tests import oracle
 
-SUITES = {"seven": workloads.SEVEN, "variants": workloads.VARIANTS, "broad": workloads.BROAD}
+SUITES = {
+    "seven": workloads.SEVEN,
+    "variants": workloads.VARIANTS,
+    "broad": workloads.BROAD,
+    "random": workloads.RANDOM,
+}
 CHECKED_QUERIES = 6
 # A peer is not run in full once a part of the work shows it this many times behind another.
 HOPELESS = 2.0
 TRIAL_SECONDS = 0.08
+SHORTEST_SECONDS = 0.01
 # Long enough for the last library's threads to stop spinning.
 REST_SECONDS = 0.15
 
@@ -57,8 +64,7 @@ def measure(work: Workload) -> tuple[float, float, dict[str, tuple[float, bool]]
     examples, labels, queries = work.load()
     examples, queries = examples.astype(work.dtype), queries.astype(work.dtype)
     ours = nearkin.KNeighborsClassifier(work.k, metric=work.metric)
-    for _ in range(2):
-        ours.fit(examples, labels).kneighbors(queries)  # loads or compiles the kernels
+    ours.fit(examples, labels).kneighbors(queries)  # loads or compiles the kernels
     time.sleep(REST_SECONDS)
     searching, found = best_time(lambda: ours.fit(examples, labels).kneighbors(queries))
     classifying, _ = best_time(lambda: ours.fit(examples, labels).predict(queries), budget=0.5)
@@ -81,11 +87,13 @@ def run_suite(suite: list[Workload], every_peer: bool) -> dict[str, float]:
     """Print a table, and return each workload's ratio to its fastest peer."""
     names = [peer.name for peer in PEERS] if every_peer else ["fastest peer"]
     print_header("rows × columns, queries", "ratio", "nearkin, ms", "with the vote", *names)
-    ratios = {}
+    ratios, timed = {}, []
     for work in suite:
         searching, classifying, peers = measure(work)
         fastest = min(peers, key=peers.__getitem__)
         ratios[work.name] = peers[fastest][0] / searching
+        if peers[fastest][0] > SHORTEST_SECONDS:
+            timed.append(ratios[work.name])
         if every_peer:
             cells = [milliseconds(*peers[name]) for name in names]
         else:
@@ -94,6 +102,8 @@ def run_suite(suite: list[Workload], every_peer: bool) -> dict[str, float]:
         print_row([work.name, f"{ratios[work.name]:.1f}×", *ours, *cells])
     least, mean = min(ratios.values()), geometric_mean(ratios.values())
     print(f"\nLeast ratio {least:.1f}×, geometric mean {mean:.1f}×.")
+    reached = sum(ratio >= 2 for ratio in timed)
+    print(f"Of the {len(timed)} that take every peer over 10 ms, {reached} are at 2× or more.")
     return ratios
 
 

@@ -1,5 +1,6 @@
 """What the search benchmark searches."""
 
+import math
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -75,6 +76,26 @@ def made(count: int, width: int, queries: int, shape: str = "", labels: int = 10
     return Workload(f"{shape} {count:,} × {width:,}, {queries:,}".strip(), load)
 
 
+def drawn(seed: int) -> Workload:
+    """Every setting at random, but for a size that takes a good peer about 10 to 200 ms."""
+    rng = np.random.default_rng(seed)
+    while True:
+        ranges = np.log([[200, 2, 10, 1], [1e6, 2000, 1e6, 500]])
+        count, width, queries, k = np.exp(rng.uniform(*ranges)).round().astype(int).tolist()
+        k = int(rng.choice([1, 3, 5, 10])) if rng.random() < 0.5 else k
+        shape, dtype = str(rng.choice(list(SHAPES))), str(rng.choice(["float32", "float64"]))
+        metric = str(rng.choice(["euclidean"] * 5 + ["manhattan", "cosine"]))
+        brute = queries * (count * (width + 30) * 0.008 + k * 30)  # ns
+        tree = (
+            count * 150 + queries * (k + 5) * 60 if width < 9 and metric != "cosine" else math.inf
+        )
+        cost = min(brute, tree) * (4 if metric == "manhattan" else 1)
+        possible = k < count / 2 and (shape != "one-hot" or 10 <= width <= 1000)
+        if possible and 1e7 < cost < 2e8 and (count + queries) * width < 2e7:
+            work = made(count, width, queries, shape)
+            return work.but(f"k={k}, {metric}, {dtype}", k=k, metric=metric, dtype=dtype)
+
+
 def from_file(path: Path) -> Workload:
     """Rows saved by NumPy, such as embeddings. The last fifth are the queries."""
     rows = np.load(path)
@@ -145,3 +166,4 @@ BROAD = [
     made(30_000, 500, 2_000, "heavy-tailed"),
     made(30_000, 500, 2_000, "tight clusters"),
 ]
+RANDOM = [drawn(seed) for seed in range(1000, 1100)]
