@@ -19,7 +19,7 @@ from benchmarks.common import best_time, clustered, print_header, print_row
 from benchmarks.workloads import MNIST
 from nearkin.search import Index
 from nearkin.search.compiled import emit, tile
-from nearkin.search.compiled.coding import integer_dtype
+from nearkin.search.compiled.coding import dtypes_for
 from nearkin.search.compiled.processor import PROCESSOR
 
 VIEWS = Path(nearkin.__file__).parent / "data" / "robot_views.csv"
@@ -144,7 +144,7 @@ def _only_multiply(emitter: emit.Emitter, cells: emit.Memory, count: emit.Value)
 
 def peak() -> None:
     examples, _, queries = MNIST.load()
-    if integer_dtype(2, examples.shape[1]) != "int8":
+    if dtypes_for(2, examples.shape[1])[0] != "int8":
         return
     multiply, turns = numba.njit(lambda cells, count: _only_multiply(cells, count)), 10_000_000
     cells = np.random.default_rng(0).integers(-128, 128, 4096, np.int8)

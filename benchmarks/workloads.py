@@ -166,4 +166,4 @@ BROAD = [
     made(30_000, 500, 2_000, "heavy-tailed"),
     made(30_000, 500, 2_000, "tight clusters"),
 ]
-RANDOM = [drawn(seed) for seed in range(1000, 1100)]
+RANDOM = [drawn(seed) for seed in range(2000, 2080)]

@@ -6,7 +6,7 @@ Names resolve on first use, so that a small job never pays for importing Numba o
 from importlib import import_module
 from typing import Any
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _HOMES = {
     "InputError": "nearkin.errors",

@@ -14,7 +14,7 @@ import pytest
 from nearkin.search import Index
 from nearkin.search.compiled import best, terms
 from nearkin.search.compiled.choosing import Chooser
-from nearkin.search.compiled.processor import describe
+from nearkin.search.compiled.processor import PROCESSOR, describe
 from nearkin.search.route import Want
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -57,6 +57,15 @@ def test_the_route_follows_the_data_and_not_only_its_shape():
     assert route_for(noise, noise) == "scan"
     thin = noise * 0.3 ** np.arange(40)
     assert route_for(thin, thin) == "tree"
+
+
+def test_a_long_tail_gets_a_finer_code_and_the_same_neighbours():
+    rows = np.random.default_rng(0).lognormal(size=(3400, 400))
+    route, _ = Chooser(rows[400:], None, 2.0, "scan").choose(rows[:400], Want(5), 1)
+    assert route.coding.dtype == ("int16" if PROCESSOR.short_products else "float32")
+    found = Index(rows[400:], route="scan").search(rows[:400], 5).table()
+    expected = Index(rows[400:], route="plain").search(rows[:400], 5).table()
+    np.testing.assert_array_equal(found, expected)
 
 
 def test_nothing_is_built_until_queries_keep_coming():

@@ -1,4 +1,4 @@
-"""Which compiled route, and on which code. Costs are rough nanoseconds on one core of Zen 5.
+"""Which compiled route, and on which code.
 
 A scan's cost follows from the shape of the data. A tree's does not: it is found by growing trees
 over ever larger samples and counting what real queries visit.
@@ -10,12 +10,12 @@ from functools import cached_property
 import numpy as np
 
 from nearkin.search.compiled import coding
+from nearkin.search.compiled.costs import Costs
 from nearkin.search.compiled.direct import Direct, direct_cost
 from nearkin.search.compiled.growing import LEAF_ROWS
-from nearkin.search.compiled.lengths import length_cost
-from nearkin.search.compiled.scan import PRIMED_ROWS, Scan, packing_cost, pair_cost
+from nearkin.search.compiled.scan import Scan, pair_cost
 from nearkin.search.compiled.tile import QUERIES
-from nearkin.search.compiled.tree import Tree, visit_cost
+from nearkin.search.compiled.tree import Tree
 from nearkin.search.metrics import QUICK_NORMS
 from nearkin.search.route import Route, Want
 from nearkin.search.sampling import sample_rows
@@ -46,11 +46,15 @@ class Chooser:
     def __init__(self, rows: np.ndarray, chosen: np.ndarray | None, p: float, pinned: str) -> None:
         self._rows, self._chosen, self._p, self._pinned = rows, chosen, p, pinned
         self._count, self._width = len(rows if chosen is None else chosen), rows.shape[1]
-        self._dtype = coding.integer_dtype(p, self._width) or "float32"
+        self._costs = Costs(
+            self._count, self._width, p, p if p <= coding.HIGHEST_POWER else math.inf
+        )
+        self._dtypes = coding.dtypes_for(p, self._width)  # the first is the scan's, until it fails
+        self._codings: dict[str, coding.Coding] = {}
         self._route: Scan | Tree | None = None
         self._float_scan: Scan | None = None
         self._query_cost = self._direct_spent = 0.0
-        self._surplus = 0.0  # rows that a query lists only because the integer code is coarse
+        self._surplus = 0.0  # rows that a query lists only because that code is coarse
         self._seen = self._chosen_at = self._chosen_k = self._given_up = 0
 
     def choose(self, queries: np.ndarray, want: Want, threads: int | None) -> tuple[Route, float]:
@@ -78,14 +82,16 @@ class Chooser:
         if not (isinstance(route, Scan) and route.coding.gauge.whole) or route.is_exact(given_up):
             return route
         if len(given_up) > max(asked // 2, QUERIES):
-            self._dtype = "float32"
+            self._dtypes, self._surplus = ["float32"], 0
             self._route = self._cheapest(given_up, len(given_up), want, threads)
             return self._route
         if self._float_scan is None:
             self._given_up += len(given_up)
             if self._given_up <= PATIENCE:
                 return route
-            self._float_scan = Scan(self._rows, self._order(), self._p, self._floats, threads)
+            self._float_scan = Scan(
+                self._rows, self._order(), self._p, self._coding("float32"), threads
+            )
         return self._float_scan
 
     def _stays_direct(self, cost: float, queries: int) -> bool:
@@ -94,42 +100,48 @@ class Chooser:
             return False
         if self._pinned != "auto":
             return self._pinned == "direct"
-        scanning = queries * self._count * pair_cost(self._dtype, self._width, self._p)
-        built = packing_cost(self._count, self._width) + scanning
-        return self._direct_spent + cost < min(built, self._growing_cost(self._count))
+        scanning = queries * self._count * pair_cost(self._dtypes[0], self._width, self._p)
+        built = min(self._costs.packing() + scanning, self._costs.growing(self._count))
+        return self._direct_spent + cost < built
 
     def _cheapest(
         self, queries: np.ndarray, expected: int, want: Want, threads: int
     ) -> Scan | Tree:
         trial = queries[sample_rows(len(queries), TRIAL_QUERIES)]
-        if self._route is None and self._dtype != "float32":
-            saving = self._scan_query_cost("float32", want) - self._scan_query_cost(
-                self._dtype, want
-            )
-            if saving < LEAST_SAVING or self._integers.misfits(trial):
-                self._dtype = "float32"
+        costs = self._costs
+        while self._route is None and len(self._dtypes) > 1:
+            saving = costs.scan_query("float32", want) - costs.scan_query(self._dtypes[0], want)
+            if saving > LEAST_SAVING and not self._coding(self._dtypes[0]).misfits(trial):
+                break
+            del self._dtypes[0]
         self._route = self._by_estimate(trial, expected, want, threads)
-        large = expected >= TRIED_QUERIES and expected * self._query_cost > TRIED_COST
-        if large and isinstance(self._route, Scan) and self._route.gauge.whole:
-            hoped = self._query_cost
-            listed = 0 if self._route.is_exact(trial) else self._route.listed(trial[::2], want)
-            self._surplus = max(listed - LISTED_PER_PLACE * want.k - want.crowd, 0)
-            if self._scan_query_cost(self._dtype, want) > DISAPPOINTING * hoped:
-                floats = expected * self._scan_query_cost("float32", want)
-                integers = expected * self._scan_query_cost(self._dtype, want)
-                if floats + packing_cost(self._count, self._width) < integers:
-                    self._dtype = "float32"
-                self._route = self._by_estimate(trial, expected, want, threads)
+        while self._disappoints(trial, expected, want):
+            finer = expected * costs.scan_query(self._dtypes[1], want) + costs.packing()
+            if finer > expected * costs.scan_query(self._dtypes[0], want, self._surplus):
+                return self._by_estimate(trial, expected, want, threads)
+            self._dtypes, self._surplus = self._dtypes[1:], 0
+            self._route = self._by_estimate(trial, expected, want, threads)
         return self._route
+
+    def _disappoints(self, trial: np.ndarray, expected: int, want: Want) -> bool:
+        """Whether the route is a scan whose code leaves trial queries much to confirm."""
+        scan, hoped = self._route, self._query_cost
+        large = expected >= TRIED_QUERIES and expected * hoped > TRIED_COST
+        if not (large and isinstance(scan, Scan) and scan.gauge.whole) or scan.is_exact(trial):
+            return False
+        usual = LISTED_PER_PLACE * want.k + want.crowd
+        self._surplus = max(scan.listed(trial[::2], want) - usual, 0)
+        return self._costs.scan_query(self._dtypes[0], want, self._surplus) > DISAPPOINTING * hoped
 
     def _by_estimate(
         self, trial: np.ndarray, expected: int, want: Want, threads: int
     ) -> Scan | Tree:
-        scan_query = self._scan_query_cost(self._dtype, want)
+        dtype = self._dtypes[0]
+        scan_query = self._costs.scan_query(dtype, want, self._surplus)
         scan = self._route if isinstance(self._route, Scan) else None
-        if self._dtype == "float32" and scan is not None and scan.gauge.whole:
-            scan = self._float_scan
-        scan_cost = expected * scan_query + (0 if scan else packing_cost(self._count, self._width))
+        if scan is not None and scan.coding.dtype != dtype:
+            scan = self._float_scan if dtype == "float32" else None
+        scan_cost = expected * scan_query + (0 if scan else self._costs.packing())
         if self._pinned != "scan" and (
             tree := self._tree_if_cheaper(trial, expected, scan_cost, want, threads)
         ):
@@ -139,24 +151,23 @@ class Chooser:
         if scan is not None:
             return scan
         self._route = None  # its memory is free before the next takes any
-        code = self._floats if self._dtype == "float32" else self._integers
-        return Scan(self._rows, self._order(), self._p, code, threads)
+        return Scan(self._rows, self._order(), self._p, self._coding(dtype), threads)
 
     def _tree_if_cheaper(
         self, trial: np.ndarray, expected: int, scan_cost: float, want: Want, threads: int
     ) -> Tree | None:
         tree = self._route if isinstance(self._route, Tree) else None
-        affordable = (scan_cost - (0 if tree else self._growing_cost(self._count))) / expected
+        affordable = (scan_cost - (0 if tree else self._costs.growing(self._count))) / expected
         if self._pinned == "tree":
             affordable = math.inf
-        elif affordable < self._tree_query_cost(3, want):
+        elif affordable < self._costs.tree_query(3, want):
             return None
         elif tree is None and self._width > SURE_WIDTH:
             visits = self._expected_visits(trial, want, TRIAL_SHARE * scan_cost, affordable)
-            if self._tree_query_cost(visits, want) > affordable:
+            if self._costs.tree_query(visits, want) > affordable:
                 return None
-        tree = tree or Tree(self._rows, self._order(), self._p, self._floats, threads)
-        self._query_cost = self._tree_query_cost(tree.visits(trial, want), want)
+        tree = tree or Tree(self._rows, self._order(), self._p, self._coding("float32"), threads)
+        self._query_cost = self._costs.tree_query(tree.visits(trial, want), want)
         return tree if self._pinned == "tree" or self._query_cost * expected < scan_cost else None
 
     def _expected_visits(
@@ -165,37 +176,21 @@ class Chooser:
         """Extrapolate from sample trees. Growth slows with size, so this errs on the high side."""
         size, before, expected = max(256, 8 * want.k), 0.0, math.inf
         while size < self._count:
-            budget -= self._growing_cost(size)
+            budget -= self._costs.growing(size)
             if budget < 0:
                 # A last look with the whole tree is worth it if the samples came close.
-                close = self._tree_query_cost(expected / 3, want) < affordable
+                close = self._costs.tree_query(expected / 3, want) < affordable
                 return 0 if close else expected
-            sample = Tree(self._rows, self._order(size), self._p, self._floats, 1)
+            sample = Tree(self._rows, self._order(size), self._p, self._coding("float32"), 1)
             visits = sample.visits(trial, want) + 1
             if before:
                 growth = min(max(visits / before, 1), 4)
                 expected = visits * growth ** math.log(self._count / size, 4)
                 hopeless = visits * LEAF_ROWS > 1.2 * size and size * 100 > self._count
-                if hopeless or self._tree_query_cost(expected, want) < affordable:
+                if hopeless or self._costs.tree_query(expected, want) < affordable:
                     break
             size, before = 4 * size, visits
         return expected
-
-    def _scan_query_cost(self, dtype: str, want: Want) -> float:
-        listed = want.k + want.crowd + (0 if dtype == "float32" else self._surplus)
-        outdone = want.k * math.log(max(self._count / PRIMED_ROWS, 1))
-        pairs = self._count * pair_cost(dtype, self._width, self._floats.gauge.p)
-        pairs += min(self._count, PRIMED_ROWS) * 0.04
-        listing = listed * (4 + length_cost(self._width, self._p)) + want.crowd * 6
-        return pairs + outdone * 25 + listing + 80
-
-    def _tree_query_cost(self, visits: float, want: Want) -> float:
-        visit = visit_cost(self._width, self._floats.gauge.p)
-        listed = (want.k + want.crowd) * (6 + length_cost(self._width, self._p))
-        return visits * visit + listed + 90
-
-    def _growing_cost(self, count: int) -> float:
-        return 1e5 + count * (1.1 * math.log2(1 + count / 16) + 3 * self._width)
 
     def _order(self, size: int | None = None) -> np.ndarray:
         """A fresh list of the rows to search, or of a sample of them."""
@@ -211,10 +206,7 @@ class Chooser:
         """Some rows, with each column sorted."""
         return np.sort(self._rows[self._order(coding.SAMPLE_ROWS)], axis=0)
 
-    @cached_property
-    def _floats(self) -> coding.Coding:
-        return coding.float_coding(self._sample, self._p)
-
-    @cached_property
-    def _integers(self) -> coding.Coding:
-        return coding.integer_coding(self._sample, self._p, self._dtype)
+    def _coding(self, dtype: str) -> coding.Coding:
+        if dtype not in self._codings:
+            self._codings[dtype] = coding.coding_for(self._sample, self._p, dtype)
+        return self._codings[dtype]

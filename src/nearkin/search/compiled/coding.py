@@ -18,6 +18,8 @@ FLOAT_CLIP = 2.0**50
 HIGHEST_POWER = 12
 # Scores of wider rows could overflow 32 bits.
 WIDEST_INTEGER_CODE = 30_000
+# A code with more steps than this spends them on reaching outliers, up to this many times as far.
+FINE_STEPS, MOST_STRETCH = 400, 12
 # With a smaller scale, a difference that overflows float64 might belong inside the box.
 SCALE_RANGE = (1e-290, 1e300)
 
@@ -63,7 +65,7 @@ class Coding:
         return facts
 
     def misfits(self, queries: np.ndarray) -> bool:
-        """Whether so many queries lie well outside the box that float32 would be quicker."""
+        """Whether so many queries lie well outside the box that a finer code would be quicker."""
         _, facts = self.encode(queries.astype(np.float64))
         outside = np.count_nonzero(facts[ERROR] > 2 * facts[ROUNDING] + 8)
         return bool(outside > max(4, 0.4 * len(queries)))
@@ -103,8 +105,13 @@ class Coding:
         return codes, margins
 
 
-def float_coding(sample: np.ndarray, p: float) -> Coding:
-    """Float32 codes, which suit any rows. Each column of `sample` is sorted."""
+def coding_for(sample: np.ndarray, p: float, dtype: str) -> Coding:
+    """A coding for rows like these, each of whose columns is sorted."""
+    return _float_coding(sample, p) if dtype == "float32" else _integer_coding(sample, p, dtype)
+
+
+def _float_coding(sample: np.ndarray, p: float) -> Coding:
+    """Float32 codes, which suit any rows."""
     width = sample.shape[1]
     eighth = len(sample) // 8
     halves = sample[[0, eighth, -1 - eighth, -1]].astype(np.float64) / 2
@@ -121,27 +128,25 @@ def float_coding(sample: np.ndarray, p: float) -> Coding:
     return Coding("float32", median, -FLOAT_CLIP, FLOAT_CLIP, gauge)
 
 
-def integer_dtype(p: float, width: int) -> str | None:
-    """The smallest integer code that this processor can score by this norm."""
-    if width > WIDEST_INTEGER_CODE:
-        return None
-    if p == 1:
-        return "uint8" if PROCESSOR.byte_differences else None
-    if p == 2 and PROCESSOR.byte_products:
-        return "int8"
-    return "int16" if p == 2 and PROCESSOR.short_products else None
+def dtypes_for(p: float, width: int) -> list[str]:
+    """The codes that this processor can score by this norm, coarsest and quickest first."""
+    scored = {
+        "uint8": p == 1 and PROCESSOR.byte_differences,
+        "int8": p == 2 and PROCESSOR.byte_products,
+        "int16": p == 2 and PROCESSOR.short_products,
+    }
+    return [dtype for dtype in scored if scored[dtype] and width <= WIDEST_INTEGER_CODE] + [
+        "float32"
+    ]
 
 
-def integer_coding(sample: np.ndarray, p: float, dtype: str) -> Coding:
-    """Codes on one grid for all columns, which spans the widest of them but not its outliers.
-
-    Each column of `sample` is sorted.
-    """
+def _integer_coding(sample: np.ndarray, p: float, dtype: str) -> Coding:
+    """Codes on one grid for all columns, which spans the widest of them but not its outliers."""
     low, high = int(np.iinfo(dtype).min), int(np.iinfo(dtype).max)
     if dtype == "int16":
         high = min(high, math.isqrt(2**30 // sample.shape[1]))
         low = -high
-    middle, span = _grid(sample)
+    middle, span = _grid(sample, min(max((high - low) / FINE_STEPS, 1), MOST_STRETCH))
     scale = _held((high - low) / span)
     centre = middle - (low + high) / 2 / scale
     if 1 <= scale < 2**16 and (sample == np.rint(sample)).all():
@@ -151,13 +156,13 @@ def integer_coding(sample: np.ndarray, p: float, dtype: str) -> Coding:
     return Coding(dtype, centre, float(low), float(high), Gauge(p, True, scale, 1 + 1e-9, math.inf))
 
 
-def _grid(sample: np.ndarray) -> tuple[np.ndarray, float]:
-    """Each column's middle, and the span to cover around it."""
+def _grid(sample: np.ndarray, stretch: float) -> tuple[np.ndarray, float]:
+    """Each column's middle, and the span to cover around it; `stretch` takes in more outliers."""
     trim = len(sample) // 128
     # Quarters, so that no sum or difference below overflows.
     least, low, high, most = sample[[0, trim, -1 - trim, -1]].astype(float) / 4
     full, usual = float((most - least).max()), float((high - low).max())
-    span = full if full <= 2 * usual or not usual else 1.5 * usual
+    span = full if full <= 2 * usual * stretch or not usual else 1.5 * usual * stretch
     if span > usual:
         span *= 1.1  # the ends are not limits, so rows outside the sample go past them
     shared = float(most.max() - least.min())

@@ -31,11 +31,6 @@ def pair_cost(dtype: str, width: int, p: float) -> float:
     return (steps * STEP_COSTS[dtype] * term_cost(p) + 1.5) * 0.15 / layout.lanes
 
 
-def packing_cost(count: int, width: int) -> float:
-    """Rough nanoseconds to build a scan."""
-    return count * (6 + 0.4 * width)
-
-
 class Scan(Exhaustive):
     """Searches `rows[order]`, and rearranges `order`."""
 
