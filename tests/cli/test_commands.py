@@ -130,7 +130,8 @@ def test_predicts_memory_does_not_grow_with_the_file(nearkin, fruit, monkeypatch
         return used
 
     monkeypatch.setattr(source, "BLOCK_BYTES", 10_000)
-    few, many = peak(2_000), peak(20_000)
+    # Both are long enough to end on the same route, whose kernels the first run loads.
+    _, few, many = peak(10_000), peak(10_000), peak(60_000)
     assert many < 1.5 * few
 
 

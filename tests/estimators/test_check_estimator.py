@@ -13,7 +13,7 @@ WEIGHTED = ["check_classifiers_one_label_sample_weights", "check_class_weight_cl
 def expected_failures(estimator):
     if isinstance(estimator, nearkin.KNeighborsClassifier):
         return dict.fromkeys(EQUIVALENCE, PLACES)
-    if isinstance(estimator, nearkin.KNeighborsClassifierCV | nearkin.AutoKNNClassifier):
+    if isinstance(estimator, nearkin.KNeighborsClassifierCV):
         return {
             "check_class_weight_classifiers": "accuracy picks the k that the weights sway least"
         }
