@@ -165,7 +165,7 @@ def compare(names: list[str], most: int, seed: int) -> None:
         )
         ratios.append(ours / grid)
         forest_ratios.append(forest / grid)
-        leads.append(grid_time / our_time)
+        leads.append((grid_time / our_time, len(case.rows)))
         errors = (f"{error:.1%}" for error in (ours, grid, forest))
         times = (f"{our_time:.2f}", f"{grid_time:.2f}", f"{grid_time / our_time:.1f}")
         print_row([name, f"{len(case.rows):,}", *errors, f"{ratios[-1]:.2f}", *times])
@@ -173,7 +173,9 @@ def compare(names: list[str], most: int, seed: int) -> None:
         f"\nBalanced error over the grid search's: {geometric_mean(ratios):.2f} in the geometric "
         f"mean, {max(ratios):.2f} at worst (random forest: {geometric_mean(forest_ratios):.2f})."
     )
-    print(f"At least {min(leads):.1f} times sooner.")
+    print(f"At least {min(leads)[0]:.1f} times sooner.")
+    if large := [lead for lead, rows in leads if rows >= LARGE]:
+        print(f"From {LARGE:,} rows, at least {min(large):.1f} times sooner.")
 
 
 def warm_up() -> None:

@@ -158,8 +158,11 @@ def test_a_recording_is_not_scored_as_if_shuffled(clock):
     assert separation_of(rows, labels, ordered=7).window == 7
 
 
-def test_a_short_recording_is_scored_whole():
-    assert nearkin.fit(*blobs(3200), ordered=20).score.rows == 3200
+def test_a_recording_is_scored_whole_if_a_fold_would_miss_a_label():
+    rows, labels = blobs(3200)
+    assert nearkin.fit(rows, labels, ordered=20).score.rows == 800
+    labels[1000:1200] = 3
+    assert nearkin.fit(rows, labels, ordered=20).score.rows == 3200
 
 
 def test_sorted_tables_are_not_recordings():

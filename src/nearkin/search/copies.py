@@ -80,16 +80,19 @@ def find_copies(rows: np.ndarray, threads: int | None = None) -> Copies:
     follows = np.zeros(count + 1, bool)
     follows[1:-1] = (keys[1:] ^ keys[:-1]) >> row_bits == 0
     alike = follows[:-1] | follows[1:]
-    members = (keys[alike] & ((np.uint64(1) << row_bits) - np.uint64(1))).view(np.int64)
-    sizes = np.diff(np.append(np.flatnonzero(~follows[:-1][alike]), len(members)))
+    if not alike.all():
+        keys, follows = keys[alike], follows[:-1][alike]
+    keys &= (np.uint64(1) << row_bits) - np.uint64(1)
+    members, follows = keys.view(np.int64), follows[: len(keys)]
+    sizes = np.diff(np.flatnonzero(~follows), append=len(members))
 
-    leaders = members[starts_of(sizes)[:-1]].repeat(sizes)
+    def equal_those_they_follow(piece: slice) -> bool:
+        taken = rows.take(members[piece.start : piece.stop + 1], 0)
+        differing = np.flatnonzero(taken[1:] != taken[:-1]) // width
+        return not follows[piece.start + 1 + differing].any()
 
-    def match_leaders(piece: slice) -> bool:
-        return np.array_equal(rows.take(members[piece], 0), rows.take(leaders[piece], 0))
-
-    if not all(over_rows(match_leaders, (len(members), width), threads)):
-        members, sizes = _regroup(rows, members, leaders)
+    if not all(over_rows(equal_those_they_follow, (len(members), width), threads)):
+        members, sizes = _regroup(rows, members, members[~follows].repeat(sizes))
     group_of = np.full(count, -1, np.int32)
     group_of[members] = np.arange(len(sizes), dtype=np.int32).repeat(sizes)
     return Copies(starts_of(sizes), members.astype(np.intp, copy=False), group_of)

@@ -48,10 +48,12 @@ def cross(problem: Problem, *, scored: bool = True) -> Crossing:
     worth, costly = _worth(problem.label_counts), problem.cells.size >= COSTLY_CELLS
     if len(rows) < LARGE_ROWS:
         return _in_rounds(problem, 1 if costly or worth >= SECOND_ROUND_WORTH else 2, scored)
-    # One fold of a short recording is a few stretches of time, which may all but miss a label.
-    enough = worth >= LARGE_WORTH and not _are_few(separation.units)
+    folds = separation.folds(rows, max(LARGE_FOLDS, len(rows) // (4 * MOST_SCORED)))
+    # One fold of a recording is a few stretches of time, which may all but miss a label.
+    held = [np.bincount(problem.labels[fold], minlength=problem.classes) for fold in folds[:2]]
+    enough = all(each.all() and _worth(each) * len(folds) >= LARGE_WORTH for each in held)
     if costly or len(rows) >= COSTLY_ROWS or enough:
-        return _in_one_trial(problem, scored)
+        return _in_one_trial(problem, folds[0], folds[1], scored)
     return _in_rounds(problem, 1, scored)
 
 
@@ -64,10 +66,9 @@ def _worth(label_counts: np.ndarray) -> float:
     return float(len(label_counts) ** 2 / (1 / label_counts).sum())
 
 
-def _in_one_trial(problem: Problem, scored: bool) -> Crossing:
-    """The scored fold has no part even in the final choice."""
+def _in_one_trial(problem: Problem, own: np.ndarray, judges: np.ndarray, scored: bool) -> Crossing:
+    """The scored fold, `own`, has no part even in the final choice."""
     rows, separation = problem.rows, problem.separation
-    own, judges, *_ = separation.folds(rows, max(LARGE_FOLDS, len(rows) // (4 * MOST_SCORED)))
     others = separation.clear_of(own, rows)
     with progress.task(TITLE, STEPS + 1) as advance:
         spaces = Spaces(problem, separation.clear_of(judges, others))
