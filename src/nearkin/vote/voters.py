@@ -117,11 +117,13 @@ class Voters:
 
     def _find_blocs(self, copies: Copies) -> _Blocs:
         group_count = len(copies.starts) - 1
-        labels = self.labels[copies.members].astype(np.min_scalar_type(self.label_count))
+        labels = self.labels.take(copies.members).astype(np.min_scalar_type(self.label_count))
         # Members come by group and then by row, and stable sorts keep that order within a label.
-        rows = copies.members[labels.argsort(kind="stable")]
-        keys = self.labels[rows].astype(np.int64) * group_count + copies.group_of[rows]
-        edges = np.flatnonzero(np.concatenate(([True], keys[1:] != keys[:-1], [True])))
+        by_label = labels.argsort(kind="stable")
+        rows, labels = copies.members.take(by_label), labels.take(by_label)
+        groups = copies.group_of.take(rows)
+        changes = (labels[1:] != labels[:-1]) | (groups[1:] != groups[:-1])
+        edges = np.flatnonzero(np.concatenate(([True], changes, [True])))
         firsts, sizes = edges[:-1], np.diff(edges)
         if self.row_weights is None:
             weights, others = sizes.astype(np.float64), None
@@ -129,7 +131,7 @@ class Voters:
             weights = np.add.reduceat(self.row_weights[rows], firsts)
             others = np.zeros(len(self.labels))
             others[rows] = sums_of_others(self.row_weights[rows], edges)
-        groups = copies.group_of[rows[firsts]]
+        groups = groups[firsts]
         order = groups.argsort(kind="stable")
         seconds = np.where(sizes > 1, rows.take(firsts + 1, mode="clip"), -1)
         starts = starts_of(np.bincount(groups, minlength=group_count))
