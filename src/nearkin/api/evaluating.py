@@ -9,9 +9,7 @@ import numpy as np
 from nearkin.api.evaluation import Evaluation, RowVote
 from nearkin.api.inputs import label_of, labels_for, options_of, table_of
 from nearkin.api.score import Score
-from nearkin.api.text import (
-    percent,
-)
+from nearkin.api.text import percent
 from nearkin.errors import InputError
 from nearkin.model import Fitted, Options, Prepared, Scorer, fit_prepared, prepare, trials
 from nearkin.model.examples import labelled_rows
@@ -20,7 +18,7 @@ from nearkin.search import Neighbours
 from nearkin.table import Column, Table
 from nearkin.table.words import listed, rows_phrase
 from nearkin.validation.holdout import held_rows
-from nearkin.validation.repeats import kinds_of_row
+from nearkin.validation.repeats import repeats_earlier
 from nearkin.validation.settings import Settings
 
 TEXTBOOK = {
@@ -162,9 +160,9 @@ def _on_test(
 def _among_examples(prepared: Prepared, cells: np.ndarray) -> np.ndarray:
     """Which rows copy an example, unless identical rows are to be expected by chance."""
     known, separation = prepared.examples.cells, prepared.problem.separation
-    by_chance = separation.repeats and separation.copies is None
-    kinds = None if by_chance else kinds_of_row(np.concatenate([known, cells]))
-    return np.zeros(len(cells), bool) if kinds is None else kinds[len(known) :] < len(known)
+    if separation.repeats and separation.copies is None:
+        return np.zeros(len(cells), bool)
+    return repeats_earlier(np.concatenate([known, cells]), len(known))
 
 
 def _votes(fitted: Fitted, found: Neighbours, ks: list[int]) -> tuple[RowVote, ...]:

@@ -107,10 +107,8 @@ class AutoKNNClassifier(ClassifierMixin, BaseEstimator):
 
     def predict(self, X: Any) -> np.ndarray:
         """Each query's best guess, even where the model is unsure: an array of shape (queries,)."""
-        answers = self._answers(X)
-        by_name = answers.labels.argsort()
-        codes = by_name[answers.labels.searchsorted(answers.label, sorter=by_name)]
-        return self.classes_[self._order.argsort()[codes]]
+        winners = self._answers(X).winners
+        return self.classes_[self._order.argsort()[winners]]
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Each label's part of the votes: an array of shape (queries, labels)."""

@@ -20,7 +20,7 @@ from nearkin.search import Index, Metric, Neighbours
 from nearkin.search.index import HANDFUL_ROWS
 from nearkin.shards import Arrays, Question, Shard, Stored
 from nearkin.table import Column, Table
-from nearkin.validation.repeats import kinds_of_row
+from nearkin.validation.repeats import repeats_earlier
 from nearkin.validation.settings import Settings
 from nearkin.vote import Voters
 
@@ -212,8 +212,7 @@ def _relevant(
 
 def _among(cells: np.ndarray, labels: np.ndarray, new: np.ndarray) -> np.ndarray:
     """Which `new` rows are identical to one of `cells`."""
-    kinds = kinds_of_row(np.concatenate([cells, new]))
-    return np.zeros(len(new), bool) if kinds is None else kinds[len(cells) :] < len(cells)
+    return repeats_earlier(np.concatenate([cells, new]), len(cells))
 
 
 def _cells(cells: np.ndarray, labels: np.ndarray) -> np.ndarray:

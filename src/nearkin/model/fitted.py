@@ -17,7 +17,7 @@ from nearkin.validation.conformal import FEWEST_NEIGHBOURS, Calibration, strange
 from nearkin.validation.crossing import Crossing
 from nearkin.validation.held_out import HeldOut
 from nearkin.validation.problem import Problem
-from nearkin.validation.repeats import kinds_of_row
+from nearkin.validation.repeats import repeats_earlier
 from nearkin.validation.score import Tally
 from nearkin.validation.settings import Settings, label_weights
 from nearkin.vote import Outcome, Voters, vote
@@ -189,8 +189,7 @@ class Fitted:
         if known is not None and all(map(np.array_equal, tables, self.transform.codes)):
             grown.knowing(np.concatenate([known, transform.apply(cells)]))
         # A file that is added twice would double its votes unnoticed.
-        kinds = kinds_of_row(examples.cells) if table.path else None
-        if kinds is not None and (again := np.count_nonzero(kinds[len(old) :] < len(old))):
+        if table.path and (again := np.count_nonzero(repeats_earlier(examples.cells, len(old)))):
             notes += (copies_note(int(again)),)
         return grown, (*table.notes, *notes)
 

@@ -82,12 +82,20 @@ class Plain:
 
 def nearest_in(lengths: np.ndarray, want: Want) -> Neighbours:
     """The neighbours in a table of lengths of shape (queries, examples)."""
-    queries, count = lengths.shape
-    farthest = kth_or_beyond(lengths, want.k)[:, None] if want.k else want.radius
-    cells = np.flatnonzero(lengths <= want.reach(farthest))
-    owners, rows = np.divmod(cells, count)
-    found = want.listed(owners, rows, lengths.reshape(-1)[cells], queries)
-    return want.among(found) if len(cells) > want.k * queries else found
+    found = candidates_in(lengths, want)
+    return want.among(found) if len(found.rows) > want.k * len(lengths) else found
+
+
+def candidates_in(lengths: np.ndarray, want: Want) -> Neighbours:
+    """As `nearest_in`, but there may be a few rows more."""
+    cells = np.flatnonzero(lengths <= want.reach(far_enough(lengths, want)[:, None]))
+    owners, rows = np.divmod(cells, lengths.shape[1])
+    return want.listed(owners, rows, lengths[owners, rows], len(lengths))
+
+
+def far_enough(lengths: np.ndarray, want: Want) -> np.ndarray:
+    """For each query, the radius, or a length no less than its k-th and seldom much more."""
+    return kth_or_beyond(lengths, want.k) if want.k else np.full(len(lengths), want.radius)
 
 
 def _measure(queries: np.ndarray, examples: np.ndarray, p: float, out: np.ndarray) -> None:

@@ -1,6 +1,6 @@
 """Neighbours' lengths summed in one fixed order, so that routes agree to the last bit.
 
-Column `c` goes to sum `c % LANES`, and the sums are then folded in halves. `compiled.confirm` takes
+Column `c` goes to sum `c % LANES`, and the sums are then folded in halves. `compiled.lengths` takes
 the same steps in vector registers. Without this, a model could give other last digits after it was
 saved and loaded, merely because its search had moved to another route. Lengths beyond
 `SAFE_LENGTHS`, and those of one query against a handful of rows, may still differ in the last bit.

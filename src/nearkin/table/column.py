@@ -18,9 +18,8 @@ class Column:
     name: str
     cells: np.ndarray
     texts: Sequence[str] | None = None
-    coded: bool = (
-        False  # whether the cells are known to be names, though they may look like numbers
-    )
+    # Whether the cells are known to be names, though they may look like numbers.
+    coded: bool = False
 
     @classmethod
     def of_texts(cls, name: str, cells: Sequence[str], *, coded: bool = False) -> "Column":

@@ -26,6 +26,12 @@ def kinds_of_row(cells: np.ndarray) -> np.ndarray | None:
     return first
 
 
+def repeats_earlier(cells: np.ndarray, known: int) -> np.ndarray:
+    """For each row after the first `known`, whether it is identical to one of those."""
+    kinds = kinds_of_row(cells)
+    return np.zeros(len(cells) - known, bool) if kinds is None else kinds[known:] < known
+
+
 def _finite(cells: np.ndarray) -> np.ndarray:
     return np.nan_to_num(cells, nan=float(np.finfo(cells.dtype).max) / np.pi)
 

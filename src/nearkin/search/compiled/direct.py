@@ -95,7 +95,7 @@ def _score_rows(
     gates: Memory,
     scores: Memory,
 ) -> Value:
-    """Score `ROWS` rows against one vector of queries, and return a mask of those that any passes.
+    """Score `ROWS` rows against one vector of queries; return a mask of queries that a row passes.
 
     Only if there are any is `scores` written, row by row. Positions stop at `last`.
     """

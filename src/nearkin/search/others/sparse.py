@@ -10,7 +10,8 @@ from nearkin.errors import InputError
 from nearkin.search.metrics import Metric
 from nearkin.search.others.pooling import Pooling
 from nearkin.search.others.searcher import Found
-from nearkin.search.others.tables import Tables, far_enough, in_order, refuse_gaps
+from nearkin.search.others.tables import Tables, in_order, refuse_gaps
+from nearkin.search.plain import far_enough
 from nearkin.search.route import Want
 
 SPARSE_METRICS = ("euclidean", "manhattan", "cosine")

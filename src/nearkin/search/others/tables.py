@@ -9,8 +9,9 @@ from scipy import sparse
 
 from nearkin.errors import InputError
 from nearkin.search.neighbours import Neighbours
-from nearkin.search.ordering import by_query_then_distance, kth_or_beyond
+from nearkin.search.ordering import by_query_then_distance
 from nearkin.search.others.searcher import Found, Searcher
+from nearkin.search.plain import candidates_in
 from nearkin.search.route import Want
 from nearkin.search.rows import as_matrix
 
@@ -29,17 +30,10 @@ class Tables(Searcher):
         return max(1, TABLE_PAIRS // self._distinct.shape[0])
 
     def _find(self, queries: Any, want: Want) -> Found:
-        found = _nearest(self._measure(queries, want), want)
+        found = candidates_in(self._measure(queries, want), want)
         if found.distances.max(initial=0) == math.inf:
             found = found.where(found.distances < math.inf)
         yield np.arange(len(found)), found
-
-
-def _nearest(table: np.ndarray, want: Want) -> Neighbours:
-    """At least the wanted rows."""
-    cells = np.flatnonzero(table <= want.reach(far_enough(table, want)[:, None]))
-    owners, rows = np.divmod(cells, table.shape[1])
-    return want.listed(owners, rows, table[owners, rows], len(table))
 
 
 def in_order(found: Neighbours, want: Want) -> Neighbours:
@@ -48,11 +42,6 @@ def in_order(found: Neighbours, want: Want) -> Neighbours:
         order = by_query_then_distance(found.owners, found.distances, len(found))
         found = found.select(found.starts, order, None, None)
     return found if want.k else want.among(found)
-
-
-def far_enough(table: np.ndarray, want: Want) -> np.ndarray:
-    """For each query, the radius, or a distance no less than its k-th and seldom much more."""
-    return kth_or_beyond(table, want.k) if want.k else np.full(len(table), want.radius)
 
 
 class Termwise(Tables):
