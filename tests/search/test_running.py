@@ -145,17 +145,48 @@ def test_an_install_with_nowhere_to_cache_still_works():
     assert run_program(refuse + SEARCH + cache) == "[1]\nNullCache\n"
 
 
-def test_blas_is_held_to_one_thread_until_the_last_holder_leaves():
-    def fewest_threads():
-        pools = threadpoolctl.ThreadpoolController().select(user_api="blas").info()
-        return min(pool["num_threads"] for pool in pools)
+def blas_threads():
+    pools = threadpoolctl.ThreadpoolController().select(user_api="blas").info()
+    return [pool["num_threads"] for pool in pools]
 
+
+def test_blas_is_held_to_one_thread_until_the_first_holder_leaves():
     with threadpoolctl.threadpool_limits(2):
-        before, first, second = fewest_threads(), one_blas_thread(), one_blas_thread()
         allowed = allowed_threads()
-        first.__enter__()
-        with second:
-            first.__exit__(None, None, None)
-            assert fewest_threads() == 1
-            assert allowed_threads() == allowed
-        assert fewest_threads() == before
+        with one_blas_thread():
+            with one_blas_thread():
+                assert allowed_threads() == allowed
+            assert min(blas_threads()) == 1
+        assert set(blas_threads()) == {2}
+
+
+@pytest.mark.parametrize("first_to_leave", [0, 1])
+def test_holders_on_other_threads_leave_blas_as_it_was_and_in_the_users_hands(first_to_leave):
+    before = blas_threads()
+    with ThreadPoolExecutor(1) as one, ThreadPoolExecutor(1) as other:
+        holders = [(one, one_blas_thread()), (other, one_blas_thread())]
+        for thread, holder in holders:
+            thread.submit(holder.__enter__).result()
+        assert min(blas_threads()) == 1
+        for thread, holder in holders[first_to_leave], holders[1 - first_to_leave]:
+            thread.submit(holder.__exit__, None, None, None).result()
+        assert blas_threads() == before
+        for limit in 1, 2:
+            with threadpoolctl.threadpool_limits(limit):
+                assert set(blas_threads()) == {limit}
+
+
+def test_a_child_forked_while_blas_is_held_gets_its_threads_back():
+    output = run_program("""
+        import multiprocessing, concurrent.futures, numpy, threadpoolctl
+        from nearkin.search.blas import one_blas_thread
+        def threads():
+            return threadpoolctl.threadpool_info()[0]["num_threads"]
+        before, holder = threads(), one_blas_thread()
+        with concurrent.futures.ThreadPoolExecutor(1) as thread:
+            thread.submit(holder.__enter__).result()
+            with multiprocessing.get_context("fork").Pool(1) as pool:
+                print(threads(), pool.apply(threads) == before)
+            thread.submit(holder.__exit__, None, None, None).result()
+    """)
+    assert output == "1 True\n"

@@ -1,9 +1,11 @@
 """A search as batches of bounded memory and time, spread over threads."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 
 import numpy as np
 
+from nearkin.search.blas import one_blas_thread
 from nearkin.search.gathering import counting
 from nearkin.search.neighbours import Neighbours
 from nearkin.search.planning import Planner
@@ -51,7 +53,9 @@ def search_in_batches(
             largest = min(route.batch_size(want, attempt), most or len(pending))
             size = _even_size(len(pending), largest, side_by_side)
             batches = [pending[piece] for piece in spans(len(pending), size)]
-            left = np.concatenate(run(search, batches, side_by_side, report))
+            # Batches on several threads would each lift BLAS's limit under the others.
+            with one_blas_thread() if side_by_side > 1 and route.name == "plain" else nullcontext():
+                left = np.concatenate(run(search, batches, side_by_side, report))
             if not len(left):
                 return
             better = planner.replan(route, queries[left], len(pending), want, threads)
