@@ -168,6 +168,16 @@ def test_copies_are_grouped_exactly(colliding, monkeypatch):
     assert found.distinct_rows().tolist() == sorted(group[0] for group in expected)
 
 
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+def test_identical_queries_are_answered_once(metric):
+    rng = np.random.default_rng(0)
+    queries = rng.permutation(np.r_[rng.integers(0, 3, (5000, 4)), rng.normal(size=(100, 4))])
+    index, met = Index(rng.integers(0, 4, (300, 4)), metric), []
+    answers = index.answer(lambda found: met.append(len(found)) or found.table(), queries, 7)
+    assert sum(met) <= 3**4 + 100
+    np.testing.assert_array_equal(answers, index.search(queries, 7).table())
+
+
 def test_copies_are_grouped_once_they_have_cost_enough():
     rows = np.random.default_rng(0).normal(size=(3000, 4)).repeat(30, axis=0)
     index = Index(rows)

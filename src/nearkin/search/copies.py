@@ -33,6 +33,13 @@ class Copies:
         first[self.members[self.starts[:-1]]] = True
         return np.flatnonzero(first)
 
+    def kinds(self, distinct: np.ndarray) -> np.ndarray:
+        """For each row, the position of its kind among `distinct_rows`."""
+        of_group = distinct.searchsorted(self.members[self.starts[:-1]])
+        kinds = np.append(of_group, 0)[self.group_of]
+        kinds[distinct] = np.arange(len(distinct))
+        return kinds
+
 
 @lru_cache(maxsize=8)
 def _multipliers(count: int) -> np.ndarray:
@@ -48,14 +55,25 @@ def _hashes(rows: np.ndarray) -> np.ndarray:
     return np.einsum("ij,j->i", words, _multipliers(words.shape[1]))
 
 
-def copies_per_row(rows: np.ndarray) -> float:
-    """How many copies a row has on average, by a sample. Those too rare to show slow no search."""
+def _copies_in_sample(rows: np.ndarray) -> tuple[np.ndarray, int]:
+    """How many copies each kind of row has in a sample, and the sample's size."""
     sample = rows[sample_rows(len(rows), 256 + 2 * math.isqrt(len(rows)))]
     hashes = np.sort(_hashes(sample))
     if not (hashes[1:] == hashes[:-1]).any():
-        return 0.0
-    others = np.unique_counts(hashes).counts - 1
-    return float((others * (others + 1)).sum()) * len(rows) / len(sample) ** 2
+        return np.zeros(0, int), len(sample)
+    return np.unique_counts(hashes).counts - 1, len(sample)
+
+
+def copies_per_row(rows: np.ndarray) -> float:
+    """How many copies a row has on average, by a sample. Those too rare to show slow no search."""
+    others, size = _copies_in_sample(rows)
+    return float((others * (others + 1)).sum()) * len(rows) / size**2
+
+
+def repeated_share(rows: np.ndarray) -> float:
+    """The share of a sample that repeats an earlier row. That of all the rows is higher."""
+    others, size = _copies_in_sample(rows)
+    return int(others.sum()) / size
 
 
 def grouping_cost(count: int, width: int) -> float:

@@ -134,6 +134,7 @@ class Index:
 
         `reduce` meets batches of at most `most` queries, in any order and on any thread. It returns
         arrays (or `Cells`) with one item for each query, which are gathered in the queries' order.
+        It may meet only one of several identical queries.
 
         With `by_row`, those within a radius need not come nearest first, which is quicker.
         """
@@ -141,9 +142,10 @@ class Index:
             return tuple(map(np.asarray, reduce(found)))
         request = self._request(queries, k, radius, rows, leave_copies)
         request = request._replace(by_row=by_row and radius is not None)
+        request, kinds = request.without_repeats(self.threads)
         gathered = Gathered(len(request.queries))
         self._visit(request, lambda positions, found: gathered.put(positions, reduce(found)), most)
-        return gathered.arrays()
+        return tuple(each if kinds is None else each.take(kinds, 0) for each in gathered.arrays())
 
     def _forget_routes(self) -> None:
         self._snapshot: Snapshot | None = None
