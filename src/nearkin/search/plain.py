@@ -37,8 +37,10 @@ class Plain:
         """Rough nanoseconds to search."""
         (count, width), together = self._shape, min(queries, self.batch_size(want, 0))
         if worth_screening(together, count, width, self._p, want):
-            return queries * count * (2.5 + (0.04 + 0.5 / together) * width)
-        return queries * count * (4 + (0.5 if self._p in QUICK_NORMS else 8) * width)
+            pair = 2.5 + (0.04 + 0.5 / together) * width
+        else:
+            pair = 4 + (0.5 if self._p in QUICK_NORMS else 8) * width
+        return queries * (count * pair + want.k * (30 + 2 * width))
 
     def batch_size(self, want: Want, attempt: int) -> int:
         count, width = self._shape

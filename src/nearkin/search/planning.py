@@ -24,8 +24,6 @@ ROUTES = ("auto", "plain", "direct", "scan", "tree")
 STARTUP_COST = 3.5e8
 # What a compiled search, and building a compiled route, cost in Python however small they are.
 CALL_COST, BUILD_COST = 3e4, 2e5
-# What confirming and sorting a neighbour costs them.
-NEIGHBOUR_COST = 20
 CROWD_QUERIES, CROWD_ROWS = 16, 256
 
 
@@ -52,7 +50,7 @@ class Planner:
 
     def plan(self, queries: np.ndarray, want: Want, threads: int | None) -> Plan:
         cost = self._plain.cost(len(queries), want)
-        if self._stays_plain(cost, len(queries), want):
+        if self._stays_plain(cost):
             self._plain_spent += cost
             Planner._plain_spent_by_all += cost
             return Plan(self._plain, want, threads_for(cost, threads))
@@ -86,10 +84,10 @@ class Planner:
         # A hit or two may be luck, or a query that is its own example.
         return max(within - 2, 0) * count // (len(trial) * len(picks))
 
-    def _stays_plain(self, cost: float, queries: int, want: Want) -> bool:
+    def _stays_plain(self, cost: float) -> bool:
         if self._pinned != "auto":
             return self._pinned == "plain"
-        if cost < CALL_COST + queries * want.k * NEIGHBOUR_COST:
+        if cost < CALL_COST:
             return True
         if self._chooser is not None:
             return False
