@@ -12,7 +12,7 @@ from llvmlite import ir
 from numba.extending import models, register_model
 
 from nearkin.search.compiled.bounds import OPEN, SHUT
-from nearkin.search.compiled.emit import I32, Emitter, Memory, Value, emitted, filled
+from nearkin.search.compiled.emit import I32, I64, Emitter, Memory, Value, emitted, filled
 from nearkin.search.compiled.jit import inlined, signed, unsigned
 
 LANES = 16
@@ -53,6 +53,16 @@ def insert(emit: Emitter, scores: Value, score: Value) -> Value:
     new = emit.splat(emit.builder.trunc(score, I32), LANES)
     left = emit.shuffle(filled(I32, LANES, SHUT), scores, range(LANES - 1, 2 * LANES - 1))
     return emit.lanewise("smin", emit.lanewise("smax", left, new), scores)
+
+
+@emitted(_SORTED)
+def least_of(emit: Emitter, scores: Memory, mask: Value) -> Value:
+    """The best of those of the first `2 * LANES` scores that are in the mask."""
+    builder, lanes = emit.builder, 2 * LANES
+    flags = builder.bitcast(builder.trunc(mask, I32), ir.VectorType(ir.IntType(1), lanes))
+    held = scores.load(I64(0), ir.VectorType(I32, lanes))
+    ordered = emit.sort(builder.select(flags, held, filled(I32, lanes, OPEN)))
+    return emit.shuffle(ordered, ordered, range(LANES))
 
 
 def places_for(k: int) -> int:

@@ -1,14 +1,20 @@
 """The tree's inner loops: one query against a node's sixteen boxes, or against a leaf's rows."""
 
+import math
 from collections.abc import Callable
+from functools import reduce
 
 import numba
 from llvmlite import ir
 
 from nearkin.search.compiled.emit import F32, I32, I64, Emitter, Memory, Value, emitted, filled
 from nearkin.search.compiled.growing import FAN, LEAF_ROWS
+from nearkin.search.compiled.processor import PROCESSOR
 from nearkin.search.compiled.terms import AddTerm, for_each_norm
 from nearkin.search.compiled.tile import within
+
+# Each term waits for the last one's sum, so from this many columns they take turns among several.
+CHAINED_WIDTH, CHAINS = 12, PROCESSOR.vector_bytes // 16
 
 
 def _scores(
@@ -21,15 +27,27 @@ def _scores(
     differences: Callable[[Value, Value], Value],
 ) -> Value:
     builder = emit.builder
-    total = emit.variable(filled(F32, lanes, 0))
+    totals = [emit.variable(filled(F32, lanes, 0)) for _ in range(CHAINS)]
+    done = emit.variable(I64(0))
 
-    def accumulate(add_term: AddTerm) -> None:
-        with emit.loop(width) as column:
-            value = emit.splat(codes.load(emit.offset(column, query, width)), lanes)
-            builder.store(add_term(builder.load(total), differences(column, value)), total)
+    def accumulate(add_term: AddTerm, chains: list[Value]) -> None:
+        first = builder.load(done)
+        rounds = builder.udiv(builder.sub(width, first), I64(len(chains)))
+        with emit.loop(rounds) as turn:
+            for number, total in enumerate(chains):
+                column = emit.offset(emit.offset(first, number), turn, len(chains))
+                value = emit.splat(codes.load(emit.offset(column, query, width)), lanes)
+                builder.store(add_term(builder.load(total), differences(column, value)), total)
+        builder.store(emit.offset(first, rounds, len(chains)), done)
 
-    for_each_norm(emit, p, accumulate)
-    return emit.view(builder.load(total), I32)
+    with builder.if_then(builder.icmp_signed(">=", width, I64(CHAINED_WIDTH))):
+        for_each_norm(emit, p, lambda add_term: accumulate(add_term, totals), only_quick=True)
+        sums = [builder.load(total) for total in totals]
+        by_largest = builder.fcmp_ordered("==", p, p.type(math.inf))
+        joined = builder.select(by_largest, reduce(emit.larger, sums), reduce(builder.fadd, sums))
+        builder.store(joined, totals[0])
+    for_each_norm(emit, p, lambda add_term: accumulate(add_term, totals[:1]))
+    return emit.view(builder.load(totals[0]), I32)
 
 
 @emitted(numba.int64)

@@ -26,6 +26,8 @@ REVIEW = 4
 TRIAL_QUERIES = 24
 # The part of a scan's cost that may go on finding out whether a tree is better.
 TRIAL_SHARE = 0.04
+# Samples of so few rows show too little, so the whole tree is tried if that is cheap.
+UNSAMPLED_ROWS = 4096
 # With this few columns a tree wins on any data, once its building is paid for.
 SURE_WIDTH = 5
 # Retrying this many queries with more room costs less than building a float32 scan.
@@ -174,6 +176,8 @@ class Chooser:
         self, trial: np.ndarray, want: Want, budget: float, affordable: float
     ) -> float:
         """Extrapolate from sample trees. Growth slows with size, so this errs on the high side."""
+        if self._costs.growing(self._count) < budget and self._count <= UNSAMPLED_ROWS:
+            return 0
         size, before, expected = max(256, 8 * want.k), 0.0, math.inf
         while size < self._count:
             budget -= self._costs.growing(size)

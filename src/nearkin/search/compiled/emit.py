@@ -94,6 +94,18 @@ class Emitter:
             ]
         return vectors[0]
 
+    def sort(self, numbers: Value) -> Value:
+        """A vector of 2ⁿ integers in rising order, by a bitonic network."""
+        lanes = range(numbers.type.count)
+        for bits in range(1, len(lanes).bit_length()):
+            # Sorted runs are merged in pairs: first with one mirrored, then by halves.
+            for flip in (2**bits - 1, *(2**bit for bit in reversed(range(bits - 1)))):
+                partners = self.shuffle(numbers, numbers, [lane ^ flip for lane in lanes])
+                low, high = (self.lanewise(end, numbers, partners) for end in ("smin", "smax"))
+                picks = [lane + len(lanes) * (lane > lane ^ flip) for lane in lanes]
+                numbers = self.shuffle(low, high, picks)
+        return numbers
+
     def splat(self, scalar: Value, lanes: int) -> Value:
         blank = ir.Constant(ir.VectorType(scalar.type, lanes), ir.Undefined)
         return self.shuffle(self.builder.insert_element(blank, scalar, I32(0)), blank, [0] * lanes)

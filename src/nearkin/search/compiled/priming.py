@@ -13,7 +13,7 @@ from llvmlite import ir
 from nearkin.search.compiled.best import LANES, SCORES, cut_back
 from nearkin.search.compiled.bounds import OPEN
 from nearkin.search.compiled.emit import I32, I64, Emitter, Memory, Value, emitted, filled
-from nearkin.search.compiled.jit import inlined, signed
+from nearkin.search.compiled.jit import inlined, signed, unsigned
 
 
 def groups_for(k: int) -> int:
@@ -46,23 +46,15 @@ def _take_minima(
         minima.store(builder.mul(group, I64(LANES)), builder.load(least))
 
 
-def _kth_by_counting(lanes: int) -> Any:
-    @emitted(numba.int64)
-    def kth(emit: Emitter, scores: Memory, k: Value) -> Value:
-        builder, vector = emit.builder, ir.VectorType(I32, lanes)
-        values, counts = scores.load(I64(0), vector), emit.variable(filled(I32, lanes, 0))
-        with emit.loop(I64(lanes)) as lane:
-            within = builder.icmp_signed("<=", emit.splat(scores.load(lane), lanes), values)
-            builder.store(builder.add(builder.load(counts), builder.zext(within, vector)), counts)
-        needed = emit.splat(builder.trunc(k, I32), lanes)
-        enough = builder.icmp_signed(">=", builder.load(counts), needed)
-        reached = builder.select(enough, values, filled(I32, lanes, OPEN))
-        return builder.sext(emit.call(f"llvm.vector.reduce.smin.v{lanes}i32", I32, reached), I64)
+def _sorter(lanes: int) -> Any:
+    @emitted(numba.void)
+    def sort(emit: Emitter, scores: Memory) -> None:
+        scores.store(I64(0), emit.sort(scores.load(I64(0), ir.VectorType(I32, lanes))))
 
-    return kth
+    return sort
 
 
-_kth_of_16, _kth_of_32, _kth_of_64 = map(_kth_by_counting, (16, 32, 64))
+_sort_16, _sort_32, _sort_64 = map(_sorter, (16, 32, 64))
 
 
 @inlined
@@ -76,9 +68,11 @@ def first_kth(
     """
     _take_minima(scores, at, floors, len(floors) // LANES, minima, len(minima) // LANES)
     if len(minima) == 16:
-        return _kth_of_16(minima, k)
-    if len(minima) == 32:
-        return _kth_of_32(minima, k)
-    if len(minima) == 64:
-        return _kth_of_64(minima, k)
-    return cut_back(minima, signed(0), len(minima), k, whole)[1]
+        _sort_16(minima)
+    elif len(minima) == 32:
+        _sort_32(minima)
+    elif len(minima) == 64:
+        _sort_64(minima)
+    else:
+        return cut_back(minima, signed(0), len(minima), k, whole)[1]
+    return signed(minima[unsigned(k - 1)])

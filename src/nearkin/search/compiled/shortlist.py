@@ -10,6 +10,7 @@ from nearkin.search.compiled.best import (
     crowded,
     cut_back,
     insert,
+    least_of,
     load_sorted,
     places_for,
     store_sorted,
@@ -18,6 +19,7 @@ from nearkin.search.compiled.bounds import OPEN, SHUT, Gauge, Margin, ceiling, g
 from nearkin.search.compiled.jit import inlined, signed, unsigned
 from nearkin.search.compiled.memory import aligned
 from nearkin.search.compiled.scalars import lowest_bit
+from nearkin.search.compiled.tile import passing_in_word
 from nearkin.search.route import Want
 
 GIVEN_UP = -1
@@ -121,6 +123,28 @@ def offer(
     store_sorted(lists.best, base, best)
     lists.kths[own] = lists.best[unsigned(base + k - 1)]
     return gate_of(lists, gauge, query)
+
+
+@inlined
+def offer_first(
+    lists: Shortlists, gauge: Gauge, query: int, mask: int, scores: np.ndarray, first_position: int
+) -> int:
+    """As `offer`, for the first 32 float scores of a query with k up to `LANES`, in slot 0.
+
+    Nearly all of them pass its open gate, and one sort is quicker than so many insertions.
+    """
+    own = unsigned(query)
+    store_sorted(lists.best, 0, least_of(scores, mask))
+    lists.kths[own] = lists.best[unsigned(lists.k - 1)]
+    gate, end = gate_of(lists, gauge, query), unsigned(lists.firsts[own])
+    mask &= passing_in_word(scores, 0, gate)
+    while mask:
+        lane = lowest_bit(mask)
+        mask &= mask - 1
+        lists.scores[end], lists.positions[end] = scores[unsigned(lane)], first_position + lane
+        end += unsigned(1)
+    lists.sizes[own] = signed(end) - lists.firsts[own]
+    return gate
 
 
 @inlined

@@ -4,8 +4,9 @@ import math
 
 import numpy as np
 
+from nearkin.search.compiled.best import LANES
 from nearkin.search.compiled.bounds import Gauge
-from nearkin.search.compiled.branches import next_key, score_boxes, score_leaf
+from nearkin.search.compiled.branches import CHAINED_WIDTH, next_key, score_boxes, score_leaf
 from nearkin.search.compiled.coding import Coding
 from nearkin.search.compiled.confirm import confirm
 from nearkin.search.compiled.growing import FAN, LEAF_ROWS, Nodes, grow
@@ -15,29 +16,34 @@ from nearkin.search.compiled.memory import aligned
 from nearkin.search.compiled.shortlist import (
     ALL_TRUSTED,
     GIVEN_UP,
+    MOST_OFFERED,
     Shortlists,
     begin,
     empty_shortlists,
     offer,
+    offer_first,
     thin_out,
 )
 from nearkin.search.compiled.terms import term_cost
+from nearkin.search.metrics import QUICK_NORMS
 from nearkin.search.neighbours import Neighbours
 from nearkin.search.ragged import spans
-from nearkin.search.route import BATCH_COST, Want
+from nearkin.search.route import BATCH_CELLS, BATCH_COST, Want
 from nearkin.search.threads import run
 
 BATCH_ENTRIES = 1 << 19
 BATCH_QUERIES = 8192
 # Each attempt shares the room and time of a batch among this many times fewer queries.
 GROWTH = 8
-# A smaller tree stays in cache whatever the order of the queries.
-ARRANGED_BYTES = 1 << 20
+# A smaller tree stays in cache whatever the order of the queries. In one of fewer rows, finding a
+# query's place is half of its search.
+ARRANGED_BYTES, ARRANGED_ROWS = 1 << 20, 4096
 
 
 def visit_cost(width: int, p: float) -> float:
     """Rough nanoseconds to score one leaf or node."""
-    return 12 + 1.2 * width * term_cost(p)
+    chained = max(width - CHAINED_WIDTH, 0) if p in QUICK_NORMS else 0
+    return 12 + 1.2 * width * term_cost(p) - 0.6 * chained
 
 
 class Tree:
@@ -51,20 +57,19 @@ class Tree:
     ) -> None:
         self._rows, self._p, self.coding = rows, p, coding
         self._order = order
+        self._at_once = min(BATCH_QUERIES, BATCH_CELLS // rows.shape[1] + 1)
         self._nodes = grow(rows, self._order, coding, threads)
 
     def batch_size(self, want: Want, attempt: int) -> int:
-        by_time = BATCH_COST / (
-            (want.k + want.crowd + 1) * length_cost(self._rows.shape[1], self._p)
-        )
-        usual = min(
-            BATCH_QUERIES, BATCH_ENTRIES // (4 * want.k + 2 * want.crowd + 16), int(by_time)
-        )
-        return max(1, usual // GROWTH**attempt)
+        width = self._rows.shape[1]
+        by_time = int(BATCH_COST / ((want.k + want.crowd + 1) * length_cost(width, self._p)))
+        by_room = BATCH_ENTRIES // (4 * want.k + 2 * want.crowd + 16)
+        return max(1, min(self._at_once, by_room, by_time) // GROWTH**attempt)
 
     def arrange(self, queries: np.ndarray, threads: int) -> np.ndarray | None:
         """By the place in the tree, so that one query finds what the last one left in cache."""
-        if self._nodes.leaves.nbytes < ARRANGED_BYTES or len(queries) < 1024:
+        small = self._nodes.leaves.nbytes < ARRANGED_BYTES or len(self._order) < ARRANGED_ROWS
+        if small or len(queries) < 1024:
             return None
         keys = np.arange(len(queries))
         shift = len(queries).bit_length()
@@ -76,7 +81,7 @@ class Tree:
             _locate(self._nodes, codes, aligned((FAN,), "int32"), places)
             keys[piece] |= places << shift
 
-        run(locate, spans(len(queries), min(BATCH_QUERIES, -(-len(queries) // threads))), threads)
+        run(locate, spans(len(queries), min(self._at_once, -(-len(queries) // threads))), threads)
         keys.sort()
         keys &= (1 << shift) - 1
         return keys
@@ -106,7 +111,7 @@ class Tree:
         lists = empty_shortlists(want, margins, room, 1)
         depth = self._nodes.depth
         spare = (aligned((depth * FAN,), "int32"), np.empty((depth, 2), np.int64))
-        scores = aligned((LEAF_ROWS,), "int32")
+        scores = aligned((MOST_OFFERED,), "int32")
         gauge = self.coding.gauge
         return lists, _descend(self._nodes, ALL_TRUSTED, gauge, codes, lists, work, *spare, scores)
 
@@ -166,7 +171,12 @@ def _descend(
                 if first + lists.sizes[query] + LEAF_ROWS > len(lists.scores):
                     lists.sizes[query] = GIVEN_UP
                     return visits
-                gate = offer(lists, gauge, trusted, query, zero, gate, mask, scores, zero, start)
+                if 0 < lists.k <= LANES and not lists.sizes[query]:
+                    gate = offer_first(lists, gauge, query, mask, scores, start)
+                else:
+                    gate = offer(
+                        lists, gauge, trusted, query, zero, gate, mask, scores, zero, start
+                    )
         first += thin_out(lists, gauge, query, zero, gate)
         if visits > most_visits:
             break
