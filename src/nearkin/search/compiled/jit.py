@@ -11,6 +11,7 @@ from typing import Any
 import numba
 import numpy as np
 from numba.core import event
+from numba.core.caching import FunctionCache
 
 # Kernels allocate nothing, so they skip reference counting. There is no fastmath: infinities
 # matter here, and so does the order of a sum.
@@ -30,13 +31,25 @@ def _fingerprint() -> str:
     return digest.hexdigest()[:8]
 
 
+class _KernelCache(FunctionCache):
+    """Loads without first readying Numba's compiler, which takes 0.2 s and imports SciPy.
+
+    Only code that counts references would need that done, and a kernel that is not found is
+    compiled in the usual way.
+    """
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        with suppress(OSError):
+            return self._load_overload(signature, context)
+
+
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile a function that Python calls, on first use, and cache it on disk."""
     function.__qualname__ += f"_{_fingerprint()}"
     compiled = numba.njit(**_OPTIONS)(function)  # type: ignore[call-overload]
     # Numba tries the package's folder, then the user's cache. With neither, each run compiles.
     with suppress(RuntimeError):
-        compiled.enable_caching()
+        compiled._cache = _KernelCache(function)
     return compiled
 
 
