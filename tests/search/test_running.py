@@ -136,6 +136,33 @@ def test_compiling_is_announced_on_a_terminal_and_happens_once(tmp_path):
     assert on_terminal() == b"."
 
 
+def test_cached_kernels_run_without_readying_the_compiler():
+    program = """
+        import sys, numpy, nearkin.search
+        rows = numpy.random.default_rng(0).normal(size=(3000, 20))
+        for route in "direct", "scan", "tree":
+            index = nearkin.search.Index(rows, route=route)
+            index.answer(lambda found: (found.sizes,), rows[:9], radius=1, by_row=True)
+            print(index.search(rows[7:8], 1).rows, end=" ")
+        print("numba.np.arraymath" in sys.modules)
+    """
+    run_program(program)  # fills the cache
+    assert run_program(program) == "[7] [7] [7] False\n"
+
+
+def test_a_foreseen_job_starts_numba_with_its_first_search():
+    output = run_program("""
+        import sys, numpy
+        from nearkin.search import Index, planning
+        rows = numpy.random.default_rng(0).normal(size=(500, 8))
+        for cost in 0.9, 0.9, 1.1:
+            planning.foresee(cost * planning.STARTUP_COST)
+            Index(rows).search(rows, 5)
+            print("numba" in sys.modules, end=" ")
+    """)
+    assert output == "False False True "
+
+
 def test_an_install_with_nowhere_to_cache_still_works():
     # File modes do not stop root, so the refusal is made where Numba would meet it.
     refuse = "import tempfile, unittest.mock as mock\n"

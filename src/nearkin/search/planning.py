@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 ROUTES = ("auto", "plain", "direct", "scan", "tree")
 
 # Importing Numba and loading kernels from its cache.
-STARTUP_COST = 3.5e8
+STARTUP_COST = 2e8
 # What a compiled search, and building a compiled route, cost in Python however small they are.
 CALL_COST, BUILD_COST = 3e4, 2e5
 CROWD_QUERIES, CROWD_ROWS = 16, 256
@@ -33,11 +33,20 @@ class Plan(NamedTuple):
     threads: int
 
 
+def foresee(cost: float) -> None:
+    """Say that many searches are to come, which on the plain route would cost this much in all.
+
+    No one of them may show that starting Numba will pay.
+    """
+    if cost > STARTUP_COST:
+        Planner.plain_spent_by_all += cost
+
+
 class Planner:
     """Chooses, builds and keeps the routes over `rows[chosen]` (or all rows)."""
 
     # Plain work done by this process. Once it would have paid for starting Numba, Numba is started.
-    _plain_spent_by_all = 0.0
+    plain_spent_by_all = 0.0
 
     def __init__(self, rows: np.ndarray, chosen: np.ndarray | None, p: float, pinned: str) -> None:
         self._examples = (rows, chosen, p)
@@ -52,7 +61,7 @@ class Planner:
         cost = self._plain.cost(len(queries), want)
         if self._stays_plain(cost):
             self._plain_spent += cost
-            Planner._plain_spent_by_all += cost
+            Planner.plain_spent_by_all += cost
             return Plan(self._plain, want, threads_for(cost, threads))
         if not want.k:
             want = want._replace(crowd=self._crowd(queries, want))
@@ -95,4 +104,4 @@ class Planner:
             return True
         if "nearkin.search.compiled.choosing" in sys.modules:
             return False
-        return Planner._plain_spent_by_all + cost < STARTUP_COST or not find_spec("numba")
+        return Planner.plain_spent_by_all + cost < STARTUP_COST or not find_spec("numba")

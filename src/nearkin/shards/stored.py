@@ -10,6 +10,7 @@ import numpy as np
 from nearkin import progress
 from nearkin.search import TIE
 from nearkin.search.gathering import Arrays
+from nearkin.search.planning import foresee
 from nearkin.search.ragged import spans
 from nearkin.search.request import checked_k
 from nearkin.shards.batches import end_to_end
@@ -23,8 +24,8 @@ FEWEST_SHARD_CELLS, SHARD_CELLS = 1 << 18, 1 << 23
 BATCH_CANDIDATES = 1 << 19
 # Where memory is short, it has this many bytes for each cell of a shard, and for each candidate.
 MEMORY_PER_CELL, MEMORY_PER_CANDIDATE = 200, 2_000
-# From this many pairs of query and example, a search is sure to end on a compiled route.
-COMPILED_PAIRS = 5e8
+# Nanoseconds for a query and an example without Numba, at the least.
+PAIR_COST = 0.4
 
 
 class Stored:
@@ -49,9 +50,7 @@ class Stored:
         k = checked_k(question.k, self.count, leaving_one_out=False)
         if not len(queries):
             return question.settle(0, NOBODY)
-        if len(queries) * self.count > COMPILED_PAIRS:
-            # No one shard shows that Numba will pay, and the plain route takes more memory.
-            import nearkin.search.compiled.choosing  # noqa: F401
+        foresee(len(queries) * self.count * PAIR_COST)
         batches = [queries[piece] for piece in spans(len(queries), self._candidates // k)]
         steps = len(batches) * len(self.pieces)
         with progress.task("Searching", steps) as advance, progress.shown_by(progress.unseen):
