@@ -8,11 +8,16 @@ from nearkin.search.threads import PIECE_CELLS
 GROUP = 32
 
 
+def by_number(numbers: np.ndarray, most: int) -> np.ndarray:
+    """The positions that put whole numbers from 0 to `most` in order, and keep equal ones so."""
+    # NumPy sorts small types by radix, which is far quicker.
+    return numbers.astype(np.min_scalar_type(most)).argsort(kind="stable")
+
+
 def by_query_then_distance(owners: np.ndarray, distances: np.ndarray, queries: int) -> np.ndarray:
     """The positions that put entries in that order."""
     order = distances.argsort()
-    # NumPy sorts small whole numbers by radix, which makes this far quicker than lexsort.
-    return order[owners.astype(np.min_scalar_type(queries))[order].argsort(kind="stable")]
+    return order[by_number(owners[order], queries)]
 
 
 def by_query_then_row(owners: np.ndarray, rows: np.ndarray) -> np.ndarray:

@@ -12,6 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from nearkin.search import Index, Neighbours
+from nearkin.search.ordering import by_number
+from nearkin.search.ragged import ranges, starts_of
 from nearkin.validation.separation import Separation, sample
 from nearkin.validation.settings import Settings
 
@@ -130,18 +132,33 @@ class _Lists(NamedTuple):
     worth: np.ndarray
 
 
+class _Pairs(NamedTuple):
+    """Every place that some candidates have in the judges' lists."""
+
+    candidates: np.ndarray
+    judges: np.ndarray
+    own_pulls: np.ndarray
+    pulls: np.ndarray
+
+
 class _Selection:
     def __init__(self, lists: _Lists, labels: np.ndarray, fixed: np.ndarray) -> None:
         """The `fixed` candidates are kept whatever their worth."""
         self._lists, self._labels, self._fixed = lists, labels, fixed
-        self._own_pulls = lists.pulls * lists.same_label
         self._kept = fixed.copy()
+        # Each step looks at a few candidates, so the lists are also held candidate by candidate.
+        listed = lists.candidates.ravel()
+        order = by_number(listed, len(labels))
+        self._starts = starts_of(np.bincount(listed, minlength=len(labels)))
+        self._judges = (order // lists.candidates.shape[1]).astype(np.int32)
+        self._pulls = lists.pulls.take(order)
+        self._own_pulls = self._pulls * lists.same_label.take(order)
 
     def grown_to(self, budget: int) -> np.ndarray:
         """A mask of the candidates to keep."""
         kept, batch = self._kept, max(budget // BATCHES, 1)
-        everyone = np.arange(len(kept))
-        kept[self._first_of_each_label(everyone[np.argsort(-self._gains(*self._pulled()))])] = True
+        gains = self._gains(*self._pulled(self._pairs(np.flatnonzero(kept))))
+        kept[self._first_of_each_label(np.argsort(-gains))] = True
         while (room := budget - int(kept.sum())) > 0:
             self._change(min(batch, room), adding=True)
         for _ in range(SWAPS):
@@ -152,9 +169,10 @@ class _Selection:
         return kept
 
     def _change(self, count: int, *, adding: bool) -> None:
-        own, total = self._pulled()
+        held = self._pairs(np.flatnonzero(self._kept))
+        own, total = self._pulled(held)
         open_to = np.flatnonzero(self._kept != adding)
-        gains = self._gains(own, total) if adding else -self._worth_of_kept(own, total)
+        gains = self._gains(own, total) if adding else -self._worth(held, own, total)
         best = open_to[np.argsort(-gains[open_to], kind="stable")]
         if not adding:
             best = best[~(self._fixed[best] | np.isin(best, self._first_of_each_label(best[::-1])))]
@@ -165,12 +183,18 @@ class _Selection:
     def _first_of_each_label(self, candidates: np.ndarray) -> np.ndarray:
         return candidates[np.unique(self._labels[candidates], return_index=True)[1]]
 
-    def _pulled(self) -> tuple[np.ndarray, np.ndarray]:
+    def _pairs(self, candidates: np.ndarray) -> _Pairs:
+        sizes = self._starts[candidates + 1] - self._starts[candidates]
+        at = ranges(self._starts[candidates], sizes)
+        return _Pairs(
+            candidates.repeat(sizes), self._judges[at], self._own_pulls[at], self._pulls[at]
+        )
+
+    def _pulled(self, held: _Pairs) -> tuple[np.ndarray, np.ndarray]:
         """The pull on each judge from its own label, and from all."""
-        judges, places = np.nonzero(self._kept[self._lists.candidates])
         own, total = (
-            np.bincount(judges, pulls[judges, places], len(pulls))
-            for pulls in (self._own_pulls, self._lists.pulls)
+            np.bincount(held.judges, pulls, len(self._lists.worth))
+            for pulls in (held.own_pulls, held.pulls)
         )
         return own + UNATTENDED, total + 1
 
@@ -183,32 +207,29 @@ class _Selection:
         gains *= lists.worth[:, None]
         return np.bincount(lists.candidates.ravel(), gains.ravel(), len(self._kept))
 
-    def _worth_of_kept(self, own: np.ndarray, total: np.ndarray) -> np.ndarray:
-        lists = self._lists
-        pairs = judges, _ = np.nonzero(self._kept[lists.candidates])
-        own, total = own[judges], total[judges]
-        lost = own / total - (own - self._own_pulls[pairs]) / (total - lists.pulls[pairs])
-        return np.bincount(lists.candidates[pairs], lost * lists.worth[judges], len(self._kept))
+    def _worth(self, held: _Pairs, own: np.ndarray, total: np.ndarray) -> np.ndarray:
+        """What dropping each kept candidate would lose."""
+        own, total = own[held.judges], total[held.judges]
+        lost = own / total - (own - held.own_pulls) / (total - held.pulls)
+        return np.bincount(held.candidates, lost * self._lists.worth[held.judges], len(self._kept))
 
     def _gains_in_turn(
         self, shortlist: np.ndarray, own: np.ndarray, total: np.ndarray, sign: int
     ) -> np.ndarray:
         """What each change would add after those before it, so that twins are not both made."""
-        lists = self._lists
-        turn_of = np.full(len(self._kept), -1, np.int32)
-        turn_of[shortlist] = np.arange(len(shortlist))
-        judges, places = np.nonzero((turn_of >= 0)[lists.candidates])
-        turns = turn_of[lists.candidates[judges, places]]
-        order = np.argsort(judges.astype(np.int64) * len(shortlist) + turns)
-        places, turns, firsts = places[order], turns[order], judges.searchsorted(judges)
+        pairs = self._pairs(shortlist)
+        order = by_number(pairs.judges, len(own))
+        judges = pairs.judges[order]
+        firsts = starts_of(np.bincount(judges, minlength=len(own)))[judges]
 
         def before_and_after(start: np.ndarray, pulls: np.ndarray) -> np.ndarray:
-            steps = sign * pulls[judges, places].astype(np.float64)
+            steps = sign * pulls[order].astype(np.float64)
             earlier = steps.cumsum() - steps
             before = start[judges] + (earlier - earlier[firsts])
             return np.array([before, before + steps])
 
-        before, after = before_and_after(own, self._own_pulls) / before_and_after(
-            total, lists.pulls
+        before, after = before_and_after(own, pairs.own_pulls) / before_and_after(
+            total, pairs.pulls
         )
-        return np.bincount(turns, (after - before) * lists.worth[judges], len(shortlist))
+        gains = (after - before) * self._lists.worth[judges]
+        return np.bincount(pairs.candidates[order], gains, len(self._kept))[shortlist]

@@ -11,6 +11,7 @@ from typing import Self
 import numpy as np
 
 from nearkin.features.spread import Spread
+from nearkin.search.ordering import by_number
 from nearkin.table import Reading
 from nearkin.validation.recordings import recording_window
 from nearkin.validation.repeats import kinds_of_row, repeat_by_chance
@@ -151,7 +152,7 @@ def sample(rows: np.ndarray, labels: np.ndarray, size: int, evenness: float = 0.
     own = labels[rows]
     counts = np.bincount(own)
     quotas = np.maximum(counts * size / len(rows), evenness * size / np.count_nonzero(counts))
-    order = np.argsort(own.astype(np.min_scalar_type(len(counts))), kind="stable")
+    order = by_number(own, len(counts))
     places = np.empty(len(rows), np.intp)
     places[order] = np.arange(len(rows)) - (np.cumsum(counts) - counts).repeat(counts)
     return rows[places < quotas[own]]

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nearkin.search import Copies, Neighbours
+from nearkin.search.ordering import by_number
 from nearkin.search.ragged import ranges, starts_of, sums_of_others
 from nearkin.vote.weighing import times
 
@@ -117,9 +118,9 @@ class Voters:
 
     def _find_blocs(self, copies: Copies) -> _Blocs:
         group_count = len(copies.starts) - 1
-        labels = self.labels.take(copies.members).astype(np.min_scalar_type(self.label_count))
+        labels = self.labels.take(copies.members)
         # Members come by group and then by row, and stable sorts keep that order within a label.
-        by_label = labels.argsort(kind="stable")
+        by_label = by_number(labels, self.label_count)
         rows, labels = copies.members.take(by_label), labels.take(by_label)
         groups = copies.group_of.take(rows)
         changes = (labels[1:] != labels[:-1]) | (groups[1:] != groups[:-1])

@@ -7,6 +7,7 @@ label is steadier, and tells a row deep inside another label from one just over 
 import numpy as np
 
 from nearkin.features.reshaping import main_directions
+from nearkin.search.ordering import by_number
 from nearkin.search.ragged import starts_of
 
 MOST_AXES = 64
@@ -57,7 +58,7 @@ def shape_scores(
 def _by_label(labels: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """Positions in order of label, and where each of at least `count` labels starts among them."""
     sizes = np.bincount(labels, minlength=count)
-    return labels.astype(np.min_scalar_type(len(sizes))).argsort(kind="stable"), starts_of(sizes)
+    return by_number(labels, len(sizes)), starts_of(sizes)
 
 
 class _Clouds:
