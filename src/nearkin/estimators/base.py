@@ -19,7 +19,7 @@ from nearkin.estimators.metrics import Measure
 from nearkin.search import Neighbours
 from nearkin.search.gathering import Gathered
 from nearkin.search.others.pooling import Pooling
-from nearkin.shards import keep_batches
+from nearkin.shards import keep_neighbours
 from nearkin.vote import TIES, Weights
 
 # The other sparse formats drop or invent zeros, and a stored zero is a neighbour at distance 0.
@@ -140,9 +140,7 @@ class Searching:
                 pooling,
                 by_row=not callable(weights),
             )
-        batches = keep_batches(
-            lambda note: self._answer(note, X, k, None, most, pooling), lambda found: found
-        )
+        batches = keep_neighbours(lambda note: self._answer(note, X, k, None, most, pooling))
         return reduce_weighed(reduce, batches, weights)
 
 
@@ -236,7 +234,7 @@ def reduce_weighed(
     batches: list[tuple[np.ndarray, Neighbours]],
     weights: Weights,
 ) -> Arrays:
-    """Reduce the batches of `keep_batches`.
+    """Reduce the batches of `keep_neighbours`.
 
     A function is called once, on the distances of all the queries, as scikit-learn calls it. One
     that scales by their mean or spread would otherwise depend on where the batches were cut.

@@ -13,7 +13,7 @@ from nearkin.estimators.classifiers import KNeighborsClassifier
 from nearkin.estimators.examples import Arrays, Reduce
 from nearkin.estimators.sweep import winners_at
 from nearkin.search import Neighbours
-from nearkin.shards import keep_batches
+from nearkin.shards import keep_neighbours
 from nearkin.vote import Weights
 
 # Cells of a sweep's (queries, k) tables. Smaller batches cost more calls, and larger gain nothing.
@@ -58,7 +58,7 @@ class Trial:
         return examples.answer(reduce, self._queries, k, None, most, pooling, self._leave_copies)
 
     def _by_scorer(self, ks: list[int], weightings: list[Any], scorer: Callable) -> np.ndarray:
-        batches = keep_batches(lambda reduce: self._search(reduce, max(ks)), lambda found: found)
+        batches = keep_neighbours(lambda reduce: self._search(reduce, max(ks)))
         rows = self._model._fit_X if self._queries is None else self._queries
         extra = {} if self._weights is None else {"sample_weight": self._weights}
         candidate, scores = _Searched(), []

@@ -8,7 +8,7 @@ trace of the examples. Tied rows with one label travel as one entry, so they sta
 """
 
 from nearkin.search.gathering import Arrays
-from nearkin.shards.batches import end_to_end, keep_batches
+from nearkin.shards.batches import end_to_end, keep_neighbours
 from nearkin.shards.candidates import NOBODY, Candidates, Question, Shard
 from nearkin.shards.stored import Stored
 
@@ -20,5 +20,5 @@ __all__ = [
     "Shard",
     "Stored",
     "end_to_end",
-    "keep_batches",
+    "keep_neighbours",
 ]

@@ -1,6 +1,7 @@
 """What a shard offers for each query, and how the offers of several become one answer."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,8 +9,8 @@ import numpy as np
 from nearkin.errors import InputError
 from nearkin.search import Index, Neighbours
 from nearkin.search.gathering import Arrays
-from nearkin.search.ordering import by_query_then_distance
-from nearkin.search.ragged import spans, starts_of
+from nearkin.search.ordering import by_number, by_query_then_distance
+from nearkin.search.ragged import ranges, spans, starts_of
 from nearkin.shards.batches import end_to_end, keep_batches
 from nearkin.vote import Voters
 
@@ -25,6 +26,13 @@ class Candidates(NamedTuple):
 
     def take(self, entries: np.ndarray) -> "Candidates":
         return Candidates(*(part[entries] for part in self))
+
+    def of_queries(self, queries: np.ndarray) -> "Candidates":
+        """The entries of the queries at these positions, which are numbered afresh."""
+        sizes = np.bincount(self.owners, minlength=queries.max() + 1)
+        entries = ranges(starts_of(sizes)[queries], sizes[queries])
+        taken = self.take(by_number(self.owners, len(sizes))[entries])
+        return taken._replace(owners=np.arange(len(queries)).repeat(sizes[queries]))
 
 
 NOBODY = Candidates(*(np.zeros(0, kind) for kind in (np.intp, np.int64, float, np.intp, np.int64)))
@@ -108,9 +116,8 @@ class Shard:
                 return _with_each_label(entries(found.first()), own)
             return _pooled(own) if crowded else own
 
-        batches = keep_batches(
-            lambda reduce: self.index.answer(reduce, queries, min(k, len(self.index))), summarise
-        )
+        answer = partial(self.index.answer, queries=queries, k=min(k, len(self.index)))
+        batches = keep_batches(answer, summarise, Candidates.of_queries)
         return joined([own._replace(owners=positions[own.owners]) for positions, own in batches])
 
 
