@@ -102,11 +102,12 @@ def test_the_gains_of_changes_in_turn_add_up():
         prototypes._Selection(lists, np.zeros(30, int), np.arange(30) < 10),
         list(range(10)),
     )
-    pulled, now = selection._pulled(), contentment(kept)
+    held = selection._pairs(np.array(kept))
+    pulled, now = selection._pulled(held), contentment(kept)
     alone = [contentment([*kept, new]) - now for new in range(10, 30)]
     np.testing.assert_allclose(selection._gains(*pulled)[10:], alone, atol=1e-5)
     worth = [now - contentment(np.delete(kept, old)) for old in kept]
-    np.testing.assert_allclose(selection._worth_of_kept(*pulled)[:10], worth)
+    np.testing.assert_allclose(selection._worth(held, *pulled)[:10], worth)
     added = selection._gains_in_turn(np.array([25, 12, 19]), *pulled, 1)
     steps = [contentment(kept + [25, 12, 19][:count]) for count in range(4)]
     np.testing.assert_allclose(added, np.diff(steps))
