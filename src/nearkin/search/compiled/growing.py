@@ -11,7 +11,9 @@ import numpy as np
 
 from nearkin.search.compiled.coding import FLOAT_CLIP, Coding
 from nearkin.search.compiled.jit import inlined, kernel, signed, unsigned
+from nearkin.search.compiled.lengths import fetch
 from nearkin.search.compiled.memory import aligned
+from nearkin.search.compiled.scalars import prefetch
 from nearkin.search.ragged import starts_of
 from nearkin.search.threads import run
 
@@ -19,6 +21,8 @@ FAN = 16
 LEAF_ROWS = 32
 # Splits are uneven, so sixteen children reliably divide a node's rows only by about this much.
 SHRINK = 10
+# More rows than this are not in the cache, so a split fetches each so many rows before its turn.
+CACHED_ROWS, SPLIT_AHEAD = 4096, 64
 
 
 class Nodes(NamedTuple):
@@ -90,7 +94,11 @@ def _halve(
 
     # Both sides stay in rising order, so later passes read memory forwards.
     left = right = unsigned(start)
+    distant = size > CACHED_ROWS
     for position in range(unsigned(start), unsigned(end)):
+        if distant:
+            later = order[min(position + unsigned(SPLIT_AHEAD), unsigned(end - 1))]
+            prefetch(rows, later * rows.shape[1] + widest, 1)
         row = np.uint32(order[position])
         order[left] = spare[right] = row
         below = unsigned(rows[row, unsigned(widest)] < pivot)
@@ -162,9 +170,12 @@ def _pack(
     """Write leaves and boxes, from the last node back, so that children come before parents."""
     width = rows.shape[1]
     for node in range(end_node - 1, first_node - 1, -1):
-        for child in range(FAN):
+        for child in range(FAN - 1, -1, -1):
             start, link = signed(edges[node, child]), links[node, child]
             size = edges[node, child + 1] - start
+            if not link:
+                for position in range(max(start - LEAF_ROWS, 0), max(start + size - LEAF_ROWS, 0)):
+                    fetch(rows, order[position])
             for column in range(width):
                 low, high = np.float32(np.inf), np.float32(-np.inf)
                 if link:

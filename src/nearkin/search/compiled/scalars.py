@@ -28,6 +28,8 @@ def prefetch(emit: Emitter, rows: Memory, start: Value, cells: Value) -> None:
     line = 64 // rows.element_bytes
     with emit.loop(emit.builder.udiv(emit.offset(cells, line - 1), I64(line))) as number:
         fetch_ahead(emit, rows, emit.offset(start, number, line))
+    # Cells that start in the middle of a line reach into one more.
+    fetch_ahead(emit, rows, emit.offset(emit.offset(start, cells), -1))
 
 
 def fetch_ahead(emit: Emitter, memory: Memory, index: Value) -> None:
