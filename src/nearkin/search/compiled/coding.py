@@ -7,11 +7,14 @@ import numpy as np
 
 from nearkin.search.compiled.bounds import FLOAT_ROUNDING, Gauge, float_slack, underflow
 from nearkin.search.compiled.encoding import ERROR, ROUNDING, SQUARES, Box, encode_into
+from nearkin.search.compiled.packing import SIDE, interleave
 from nearkin.search.compiled.processor import PROCESSOR
 from nearkin.search.compiled.terms import EXPONENT_RANGE, POWER_ERROR
 from nearkin.search.compiled.tile import LAYOUTS
 
 SAMPLE_ROWS = 512
+# Coding writes, and packing reads, whole vectors: up to this many cells past the last code.
+SPARE_CELLS = SIDE * max(layout.step_columns for layout in LAYOUTS.values())
 # Float codes are clipped here, so that sums of their squares stay finite in float32.
 FLOAT_CLIP = 2.0**50
 # Past this power, float32 has too little range for |difference|^p, and the largest one stands in.
@@ -39,30 +42,34 @@ class Coding:
 
         Also each row's `ROUNDING`, `ERROR`, and the sum of `SQUARES` of its code.
         """
-        count, step = max(count, len(queries)), LAYOUTS[self.dtype].step_columns
-        codes = np.zeros((count, -(-len(self.centre) // step), 1, step), self.dtype)
-        facts = self._encode(queries, np.arange(len(queries), dtype=np.int32), 0, codes, 0)
-        return codes.reshape(count, -1), facts
+        count = max(count, len(queries))
+        codes, facts = self._encode(queries, np.arange(len(queries), dtype=np.int32), 0, count)
+        return codes[:-SPARE_CELLS].reshape(count, -1), facts
 
     def pack(self, rows: np.ndarray, chosen: np.ndarray, blocks: np.ndarray) -> np.ndarray:
         """Fill whole blocks of the scan with `rows[chosen]`, and return their facts."""
-        products = LAYOUTS[self.dtype].products
-        facts = self._encode(rows, chosen, self.query_bias, blocks, products)
-        if products:
+        layout = LAYOUTS[self.dtype]
+        codes, facts = self._encode(rows, chosen, self.query_bias, len(blocks) * layout.block_rows)
+        steps = blocks.view(f"i{layout.lane_bytes}")[..., 0]
+        interleave(codes.view(steps.dtype), steps, int(layout.products))
+        if layout.products:
             # What each example's product starts from, so that it ends as ‖x‖²/2 − q·x.
-            shares = facts[SQUARES].astype(np.int32) >> 1
-            blocks.view(np.int32)[:, 0, :, 0] = shares.reshape(len(blocks), -1)
+            steps[:, 0] = (facts[SQUARES].astype(np.int32) >> 1).reshape(len(blocks), -1)
         return facts
 
     def _encode(
-        self, rows: np.ndarray, chosen: np.ndarray, bias: int, blocks: np.ndarray, first_step: int
-    ) -> np.ndarray:
-        facts = np.zeros((3, blocks.shape[0] * blocks.shape[2]))
+        self, rows: np.ndarray, chosen: np.ndarray, bias: int, count: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """`count` codes end to end, then `SPARE_CELLS`; and their facts."""
+        layout = LAYOUTS[self.dtype]
+        stride = -(-len(self.centre) // layout.step_columns) * layout.step_columns
+        codes, facts = np.empty(count * stride + SPARE_CELLS, self.dtype), np.zeros((3, count))
+        codes[len(chosen) * stride :] = 0
         box = Box(self.centre, self.gauge.scale, self.low, self.high)
-        encode_into(rows, chosen, box, float(bias), blocks, int(first_step), facts)
-        if LAYOUTS[self.dtype].products:
+        encode_into(rows, chosen, box, float(bias), codes, stride, facts)
+        if layout.products:
             np.sqrt(facts[:SQUARES], out=facts[:SQUARES])
-        return facts
+        return codes, facts
 
     def misfits(self, queries: np.ndarray) -> bool:
         """Whether so many queries lie well outside the box that a finer code would be quicker."""

@@ -1,4 +1,4 @@
-"""The loop that turns rows into codes, lays them out, and measures what each row loses."""
+"""The loop that turns rows into codes, and measures what each row loses."""
 
 from typing import NamedTuple
 
@@ -6,7 +6,7 @@ import numba
 import numpy as np
 from llvmlite import ir
 
-from nearkin.search.compiled.emit import F32, F64, I32, I64, Emitter, Memory, Value, emitted, filled
+from nearkin.search.compiled.emit import F32, F64, I32, Emitter, Memory, Value, emitted, filled
 from nearkin.search.compiled.jit import kernel, unsigned
 from nearkin.search.compiled.scalars import prefetch
 from nearkin.search.compiled.tile import LAYOUTS
@@ -33,38 +33,24 @@ def encode_into(
     chosen: np.ndarray,
     box: Box,
     bias: float,
-    blocks: np.ndarray,
-    first_step: int,
+    codes: np.ndarray,
+    stride: int,
     facts: np.ndarray,
 ) -> None:
-    """Write the codes of `rows[chosen]`, and their facts.
+    """Write the codes of `rows[chosen]`, each `stride` cells after the last, and their facts.
 
-    `blocks` has shape (blocks, steps, rows of a block, columns of a step), and is written from
-    `first_step` on. With one row to a block, that is an ordinary table.
+    Zeros fill out the last `LANES` cells of each code, so `codes` needs that many to spare.
     """
-    width, (_, steps, block_rows, step_columns) = len(box.centre), blocks.shape
-    ahead, stride = 1 + LOOK_AHEAD // (width + 16), block_rows * step_columns
-    base, place = first_step * stride, 0
+    width = len(box.centre)
+    ahead = 1 + LOOK_AHEAD // (width + 16)
     for number in range(len(chosen)):
         prefetch(rows, chosen[unsigned(min(number + ahead, len(chosen) - 1))] * width, width)
+        start, at = chosen[unsigned(number)] * width, number * stride
         rounding, error, squares = _encode_row(
-            rows,
-            chosen[unsigned(number)] * width,
-            width,
-            box.centre,
-            box.scale,
-            box.low,
-            box.high,
-            bias,
-            blocks,
-            base + place,
-            stride,
+            rows, start, width, box.centre, box.scale, box.low, box.high, bias, codes, at
         )
         facts[ROUNDING, number], facts[ERROR, number] = rounding, error
         facts[SQUARES, number] = squares
-        place += step_columns
-        if place == stride:
-            base, place = base + steps * stride, 0
 
 
 @emitted(numba.types.UniTuple(numba.float64, 3))
@@ -80,10 +66,8 @@ def _encode_row(
     bias: Value,
     cells: Memory,
     at: Value,
-    stride: Value,
 ) -> Value:
     builder, doubles = emit.builder, ir.VectorType(F64, LANES)
-    step_columns = LAYOUTS[cells.dtype].step_columns
     sums = [emit.variable(filled(F64, LANES, 0)) for _ in range(3)]
     scale, low, high, biases = (
         emit.splat(value, LANES) for value in (scale, low, high, builder.fadd(bias, bias))
@@ -91,17 +75,6 @@ def _encode_row(
 
     def add(fact: int, left: Value, right: Value) -> None:
         builder.store(emit.lanewise("fmuladd", left, right, builder.load(sums[fact])), sums[fact])
-
-    def store(column: Value, codes: Value, present: Value | None) -> None:
-        steps = emit.view(codes, ir.IntType(8 * step_columns * cells.element_bytes))
-        first = emit.offset(at, builder.udiv(column, I64(step_columns)), stride)
-        for step in range(steps.type.count):
-            lane = I32(step * step_columns)
-            wanted = ir.IntType(1)(1) if present is None else builder.extract_element(present, lane)
-            with builder.if_then(wanted):
-                cells.store(
-                    emit.offset(first, step, stride), builder.extract_element(steps, I32(step))
-                )
 
     def encode(column: Value, present: Value | None) -> None:
         values = rows.load_lanes(builder.add(start, column), LANES, present)
@@ -112,11 +85,11 @@ def _encode_row(
         code = clipped = emit.smaller(emit.larger(exact, low), high)
         stored = ir.VectorType(cells.element, LANES)
         if cells.element == F32:
-            store(column, builder.fptrunc(code, stored), present)
+            cells.store(builder.add(at, column), builder.fptrunc(code, stored))
         else:
             code = emit.lanewise("rint", clipped)
             whole = builder.fptosi(code, ir.VectorType(I32, LANES))
-            store(column, builder.trunc(whole, stored), present)
+            cells.store(builder.add(at, column), builder.trunc(whole, stored))
             for fact, before in ((ROUNDING, clipped), (ERROR, exact)):
                 lost = builder.fsub(before, code)
                 if LAYOUTS[cells.dtype].products:

@@ -50,7 +50,6 @@ class Scan(Exhaustive):
         count = -(-len(order) // block_rows)
         shape = (count, layout.products + self._steps, block_rows, layout.step_columns)
         blocks = aligned(shape, coding.dtype)
-        blocks[-1] = 0
         errors = np.empty(count * block_rows, np.float32)
 
         def pack(part: slice) -> float:
