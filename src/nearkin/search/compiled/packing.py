@@ -6,9 +6,10 @@ from llvmlite import ir
 
 from nearkin.search.compiled.emit import I64, Emitter, Memory, Value, emitted
 from nearkin.search.compiled.jit import kernel
+from nearkin.search.compiled.tile import LAYOUTS
 
-# A square of this many rows and steps is turned in registers.
-SIDE = 8
+# A square of this many rows and steps is turned in registers. It must not outgrow a block.
+SIDE = min(8, *(layout.block_rows for layout in LAYOUTS.values()))
 
 
 @kernel
