@@ -13,6 +13,7 @@ import pytest
 
 from nearkin.search import Index
 from nearkin.search.compiled import best, terms
+from nearkin.search.compiled.building import Builder
 from nearkin.search.compiled.choosing import Chooser
 from nearkin.search.compiled.processor import PROCESSOR, describe
 from nearkin.search.route import Want
@@ -64,6 +65,43 @@ def test_a_long_tail_gets_a_finer_code_and_the_same_neighbours():
     route, _ = Chooser(rows[400:], None, 2.0, "scan").choose(rows[:400], Want(5), 1)
     assert route.coding.dtype == ("int16" if PROCESSOR.short_products else "float32")
     found = Index(rows[400:], route="scan").search(rows[:400], 5).table()
+    expected = Index(rows[400:], route="plain").search(rows[:400], 5).table()
+    np.testing.assert_array_equal(found, expected)
+
+
+def far_clusters(count, width):
+    rng = np.random.default_rng(0)
+    centres = 300 * rng.normal(size=(20, width))
+    return centres[rng.integers(20, size=count)] + rng.normal(size=(count, width))
+
+
+def test_a_sample_shows_that_bytes_are_too_coarse_before_all_rows_are_packed(monkeypatch):
+    rows, packed, build = far_clusters(100_100, 40), [], Builder.scan
+
+    def watched(builder, *arguments):
+        scan = build(builder, *arguments)
+        packed.append((scan.coding.dtype, len(scan)))
+        return scan
+
+    monkeypatch.setattr(Builder, "scan", watched)
+    Chooser(rows[100:], None, 2.0, "scan").choose(rows[:100], Want(5), 1)
+    assert [dtype for dtype, size in packed if size == 100_000] in (["int16"], ["float32"])
+
+
+def test_a_few_wide_rows_in_far_clusters_get_a_tree():
+    rows = far_clusters(30_800, 300)
+    assert route_for(rows[:800], rows[800:]) == "tree"
+
+
+@pytest.mark.skipif(not PROCESSOR.short_products, reason="needs an integer code")
+def test_a_few_queries_that_a_code_gives_up_need_no_second_scan():
+    rows = np.random.default_rng(0).normal(size=(30_400, 50))
+    rows[:3] *= 1e4
+    chooser = Chooser(rows[400:], None, 2.0, "auto")
+    scan, _ = chooser.choose(rows[:400], Want(5), 1)
+    given_up = scan.search(rows[:400], Want(5), 0, 1)[1]
+    assert chooser.replace(scan, rows[:400][given_up], 400, Want(5), 1).name == "direct"
+    found = Index(rows[400:]).search(rows[:400], 5).table()
     expected = Index(rows[400:], route="plain").search(rows[:400], 5).table()
     np.testing.assert_array_equal(found, expected)
 

@@ -27,11 +27,15 @@ def confirm(
     want: Want,
     gauge: Gauge,
     lists: Shortlists,
-) -> Neighbours:
-    """The wanted rows of each shortlist; `order` gives the row at each position of the route."""
+) -> tuple[Neighbours, int]:
+    """The wanted rows of each shortlist, and how many were measured.
+
+    `order` gives the row at each position of the route.
+    """
     sizes = lists.sizes
     unsorted = np.zeros(len(queries), bool)
-    room = int(sizes.sum()) + len(queries) + TOGETHER
+    measured = int(sizes.sum())
+    room = measured + len(queries) + TOGETHER
     found = Neighbours(np.zeros(len(queries) + 1, np.intp), np.empty(room, np.intp), np.empty(room))
     results = (found.starts, found.rows, found.distances)
     if want.by_row:
@@ -39,7 +43,7 @@ def confirm(
         _confirm_by_row(rows, order, queries, p, reach, lists, empty_marks(len(rows)), *results)
     else:
         bench = empty_bench(int(sizes.max(initial=0)))
-        _confirm(
+        measured = _confirm(
             rows,
             order,
             trusted,
@@ -61,7 +65,7 @@ def confirm(
     if p not in (1, 2):
         # NumPy's powers round otherwise than the C library's.
         remeasure(found, rows, queries, p, want.by_row)
-    return found
+    return found, measured
 
 
 def _sort_lists(found: Neighbours, queries: np.ndarray, want: Want) -> Neighbours:
@@ -103,8 +107,8 @@ def _confirm(
     starts: np.ndarray,
     found_rows: np.ndarray,
     found_lengths: np.ndarray,
-) -> None:
-    k, at, zero = lists.k, signed(0), signed(0)
+) -> int:
+    k, at, measured, zero = lists.k, signed(0), signed(0), signed(0)
     few = k + SPARE_CELLS // (rows.shape[1] + 32)
     for query in range(len(queries)):
         if rows.size * rows.itemsize > CACHED_BYTES:
@@ -127,6 +131,7 @@ def _confirm(
             gate = gate_for(gauge, margin_of(lists, query), farthest * gauge.scale)
             size = _pick(lists, query, high, gate, order, bench, best)
             measure(rows, bench.rows, best, size, queries, query, p, bench.lengths)
+        measured += size
         if high < OPEN or not k:
             size = _keep_within(
                 farthest * (1 + TIE) + resolution, bench.rows, bench.lengths, zero, size
@@ -139,6 +144,7 @@ def _confirm(
                 size -= 1
         at += size
         starts[query + 1] = at
+    return measured
 
 
 @inlined

@@ -38,13 +38,13 @@ STRETCH_CELLS, FEWEST_STRETCH_TILES = 1 << 13, 32
 FETCH_AHEAD_BYTES = 4096
 
 
-def lanes_for(rows: np.ndarray) -> int:
-    return PROCESSOR.vector_bytes // rows.itemsize
+def lanes_for(cell_bytes: int) -> int:
+    return PROCESSOR.vector_bytes // cell_bytes
 
 
-def direct_cost(rows: np.ndarray, count: int, queries: int) -> float:
-    """Rough nanoseconds to score `count` of these rows."""
-    return count * -(-queries // lanes_for(rows)) * (0.3 + 0.15 * rows.shape[1])
+def row_cost(width: int) -> float:
+    """Rough nanoseconds to score one example against a vector of queries."""
+    return 0.3 + 0.15 * width
 
 
 class Direct(Exhaustive):
@@ -56,8 +56,8 @@ class Direct(Exhaustive):
     def __init__(self, rows: np.ndarray, order: np.ndarray, p: float) -> None:
         self._rows, self._order, self._p, self._trusted = rows, order, p, ALL_TRUSTED
         self.gauge = Gauge(p, False, 1.0, float_slack(rows.shape[1]), math.inf)
-        self._tile = lanes_for(rows), ROWS
-        self._pair_cost = direct_cost(rows, 1, 1) / lanes_for(rows)
+        self._tile = lanes_for(rows.itemsize), ROWS
+        self._pair_cost = row_cost(rows.shape[1]) / self._tile[0]
 
     def _encode(self, queries: np.ndarray, want: Want) -> tuple[np.ndarray, np.ndarray]:
         (count, width), lanes = queries.shape, self._tile[0]
@@ -99,7 +99,7 @@ def _score_rows(
 
     Only if there are any is `scores` written, row by row. Positions stop at `last`.
     """
-    builder, lanes = emit.builder, PROCESSOR.vector_bytes // rows.element_bytes
+    builder, lanes = emit.builder, lanes_for(rows.element_bytes)
     whole = ir.VectorType(I32, lanes)
     positions = [emit.offset(position, number) for number in range(ROWS)]
     starts = [

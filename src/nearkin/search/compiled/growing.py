@@ -21,8 +21,9 @@ FAN = 16
 LEAF_ROWS = 32
 # Splits are uneven, so sixteen children reliably divide a node's rows only by about this much.
 SHRINK = 10
-# More rows than this are not in the cache, so a split fetches each so many rows before its turn.
-CACHED_ROWS, SPLIT_AHEAD = 4096, 64
+# Examples of more bytes than this outgrow the last cache, so rows are fetched before their turn: by
+# a split, if it has more than so many, and so many ahead.
+DISTANT_BYTES, CACHED_ROWS, SPLIT_AHEAD = 16 << 20, 4096, 64
 
 
 class Nodes(NamedTuple):
@@ -94,7 +95,7 @@ def _halve(
 
     # Both sides stay in rising order, so later passes read memory forwards.
     left = right = unsigned(start)
-    distant = size > CACHED_ROWS
+    distant = size > CACHED_ROWS and rows.size * rows.itemsize > DISTANT_BYTES
     for position in range(unsigned(start), unsigned(end)):
         if distant:
             later = order[min(position + unsigned(SPLIT_AHEAD), unsigned(end - 1))]
@@ -173,7 +174,7 @@ def _pack(
         for child in range(FAN - 1, -1, -1):
             start, link = signed(edges[node, child]), links[node, child]
             size = edges[node, child + 1] - start
-            if not link:
+            if not link and rows.size * rows.itemsize > DISTANT_BYTES:
                 for position in range(max(start - LEAF_ROWS, 0), max(start + size - LEAF_ROWS, 0)):
                     fetch(rows, order[position])
             for column in range(width):

@@ -91,8 +91,8 @@ class Tree:
     ) -> tuple[Neighbours, np.ndarray | None]:
         queries = queries.astype(np.float64, copy=False)
         lists, _ = self._shortlist(queries, want)
-        gauge = self.coding.gauge
-        found = confirm(self._rows, self._order, ALL_TRUSTED, queries, self._p, want, gauge, lists)
+        examples = (self._rows, self._order, ALL_TRUSTED)
+        found, _ = confirm(*examples, queries, self._p, want, self.coding.gauge, lists)
         given_up = lists.sizes == GIVEN_UP
         return found, given_up if given_up.any() else None
 
