@@ -61,7 +61,7 @@ def test_the_route_follows_the_data_and_not_only_its_shape():
 
 
 def test_a_long_tail_gets_a_finer_code_and_the_same_neighbours():
-    rows = np.random.default_rng(0).lognormal(size=(3400, 400))
+    rows = np.random.default_rng(0).lognormal(sigma=1.2, size=(3400, 400))
     route, _ = Chooser(rows[400:], None, 2.0, "scan").choose(rows[:400], Want(5), 1)
     assert route.coding.dtype == ("int16" if PROCESSOR.short_products else "float32")
     found = Index(rows[400:], route="scan").search(rows[:400], 5).table()
