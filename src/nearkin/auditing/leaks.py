@@ -9,6 +9,7 @@ from nearkin.auditing.subject import Subject
 from nearkin.features.plan import Plan
 from nearkin.search import Index
 from nearkin.table.words import quoted
+from nearkin.validation.leaks import chance_of_differing
 from nearkin.validation.separation import sample
 from nearkin.vote import Voters, balanced_weights, vote
 
@@ -71,8 +72,8 @@ def leaks(subject: Subject) -> Iterator[Finding]:
 def _orderly(cells: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """The columns in whose order the label changes clearly less often than by chance."""
     ordered = labels[np.ascontiguousarray(cells.T).argsort()]
-    by_chance = 1 - ((np.bincount(labels) / len(labels)) ** 2).sum()
-    return np.flatnonzero((ordered[:, 1:] != ordered[:, :-1]).mean(axis=1) < ORDERLY * by_chance)
+    changes = (ordered[:, 1:] != ordered[:, :-1]).mean(axis=1)
+    return np.flatnonzero(changes < ORDERLY * chance_of_differing(labels))
 
 
 def _is_code(values: np.ndarray, labels: np.ndarray) -> bool:

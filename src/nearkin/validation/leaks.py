@@ -111,5 +111,10 @@ def _agreement(groups: np.ndarray, labels: np.ndarray) -> float:
     # A group counts by its rows beyond the first, so that one large group cannot outweigh the rest.
     agreeing = (alike * (alike - 1.0) / sizes[kinds // classes]).sum()
     differing = 1 - agreeing / (len(groups) - np.count_nonzero(sizes))
-    by_chance = 1 - ((np.bincount(labels) / len(labels)) ** 2).sum()
+    by_chance = chance_of_differing(labels)
     return float(1 - differing / by_chance) if by_chance else 0.0
+
+
+def chance_of_differing(labels: np.ndarray) -> float:
+    """How often two rows drawn at random have different labels."""
+    return float(1 - ((np.bincount(labels) / len(labels)) ** 2).sum())
