@@ -7,7 +7,6 @@ the same kind as the table's file, that file is edited, and all else in it stays
 import csv
 import gzip
 import io
-import json
 from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -15,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nearkin.files.decoding import encoding_of
+from nearkin.files.json_editing import edited_json
 from nearkin.files.json_lines import is_json
 from nearkin.files.safety import Name, atomic
 from nearkin.files.source import Source, opened
@@ -89,7 +89,7 @@ def _edited_file(source: Source, suffix: str, edited: Edited) -> bytes | None:
     text = io.StringIO(whole.removeprefix("\ufeff"), newline=None).read()
     alike = suffix == _suffix(source.path)
     if is_json(source, text):
-        copy = _edited_json(text, edited) if alike else None
+        copy = edited_json(text, *_by_record(edited)) if alike else None
     else:
         usual = _SEPARATED.get(suffix)
         copy = None if suffix in _TYPED else _edited_rows(text, usual, alike, edited)
@@ -132,27 +132,14 @@ def _edited_rows(text: str, usual: str | None, alike: bool, edited: Edited) -> s
     return copy.getvalue()
 
 
-def _edited_json(text: str, edited: Edited) -> str | None:
-    """One record a line, or one list of records."""
-    try:
-        listed = json.loads(text, strict=False)
-    except ValueError:
-        listed = None
-    as_list = isinstance(listed, list)
-    lines = [json.dumps(each) for each in listed] if as_list else text.split("\n")
+def _by_record(edited: Edited) -> tuple[set[int], dict[tuple[int, str], int]]:
     places = (edited.table.row_numbers - 1).tolist()
-    copy = dict(enumerate(lines))
-    try:
-        for name, changes in edited.borrowed.items():
-            for at, like in changes.items():
-                record = json.loads(copy[places[at]])
-                record[name] = json.loads(lines[places[like]])[name]
-                copy[places[at]] = json.dumps(record)
-    except (LookupError, TypeError, ValueError):  # the cell is not simply under its column's name
-        return None
-    for at in edited.removed:
-        del copy[places[at]]
-    return "[\n" + ",\n".join(copy.values()) + "\n]\n" if as_list else "\n".join(copy.values())
+    borrowed = {
+        (places[at], name): places[like]
+        for name, changes in edited.borrowed.items()
+        for at, like in changes.items()
+    }
+    return {places[at] for at in edited.removed}, borrowed
 
 
 def _edited_book(source: Source, edited: Edited) -> tuple[bytes, list[str]] | None:
@@ -178,6 +165,7 @@ def _edited_parquet(data: bytes, edited: Edited) -> bytes | None:
     frame, copy = pl.read_parquet(data), io.BytesIO()
     if not set(edited.borrowed) <= set(frame.columns):  # a cell inside a record or a list
         return None
+    # The file's own Arrow schema is not carried over: Polars may store a duration in another unit.
     pl.DataFrame([series.gather(edited.kept(series.name)) for series in frame]).write_parquet(copy)
     return copy.getvalue()
 

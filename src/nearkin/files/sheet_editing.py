@@ -25,8 +25,12 @@ _SHARING = re.compile(
 )
 _NUMBERED = re.compile(r'(<(?:row|c)\b[^>]*?\br="[A-Z]*)\d+')
 _STYLE = re.compile(r' s="\d+"(?=[^<>]*>)')
-# Formulas (a chart's too), links, comments and merged cells all name the rows that they mean.
-_NAMES_ROWS = re.compile(rb"<(?:c:)?f[ >]|<(?:hyperlink|legacyDrawing|mergeCell) ")
+# Formulas (a chart's too), links, comments, merged cells, the user's named ranges and a table's row
+# of totals all name the rows that they mean.
+_NAMES_ROWS = re.compile(
+    rb'<(?:c:)?f[ >]|<(?:hyperlink|legacyDrawing|mergeCell) |<definedName name="(?!_xlnm)'
+    rb'|totalsRowCount="1"'
+)
 # Excel calls a file damaged if its list of formulas has one that is gone, and can rebuild the list.
 _FORMULA_LIST = re.compile(rb"<(?:Override|Relationship)\b[^>]*calcChain[^>]*>")
 
