@@ -145,3 +145,21 @@ print({"numba", "scipy", "sklearn", "polars", "pandas", "nearkin.files"} & set(s
 """
     result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert result.stdout == "set()\n", result.stderr
+
+
+@pytest.mark.parametrize("kind", ["list", "polars", "object", "boolean"])
+def test_true_and_false_stay_booleans_beside_a_missing_label(kind):
+    table = {"x": [1.0, 1.2, 9, 9.3, 5], "y": [False, False, True, True, None]}
+    if kind == "polars":
+        table = pytest.importorskip("polars").DataFrame(table)
+    elif kind != "list":
+        table = pytest.importorskip("pandas").DataFrame(table).astype({"y": kind})
+    labels = nearkin.fit(table, label="y").predict({"x": [1.0, 9.0]}).label
+    assert (labels.dtype, labels.tolist()) == (bool, [False, True])
+
+
+def test_two_values_for_one_column_are_not_taken_for_a_row_and_its_label():
+    model = nearkin.fit({"x": [1.0, 1.2, 9, 9.3], "y": [0, 0, 1, 1]}, label="y")
+    with pytest.raises(nearkin.InputError, match="list of its own"):
+        model.predict([1.0, 9.0])
+    assert model.predict([9.0, 1]).label.tolist() == [1]

@@ -61,6 +61,18 @@ def labels_for(table: Table, schema: Schema, y: Any) -> Column:
     return column_of(y) if isinstance(y, Iterable) and not np.isscalar(y) else as_column([y])
 
 
+def check_one_row(table: Table, schema: Schema, labels: np.ndarray) -> None:
+    """For a model of one column, [1, 9] is two rows far more often than a row and its label."""
+    pair = isinstance(table.content, np.ndarray) and table.content.shape == (1, 2)
+    if pair and not table.named and schema.label and len(schema.source_names) == 2:
+        label = schema.label_column(table).cells[0]
+        if label == label and label not in labels.tolist():
+            raise InputError(
+                "The model takes 1 value a row, but was given one row of 2. Write each row as a "
+                "list of its own, as in [[1], [9]]."
+            )
+
+
 def hints_of(keywords: Mapping[str, Any]) -> Hints | None:
     _check_names(keywords, _HINTS)
     return Hints(**keywords) if keywords else None

@@ -10,7 +10,7 @@ import numpy as np
 from nearkin.api import summary
 from nearkin.api.answers import Answers
 from nearkin.api.explanation import Explanation
-from nearkin.api.inputs import hints_of, labels_for, table_of
+from nearkin.api.inputs import check_one_row, hints_of, labels_for, table_of
 from nearkin.api.score import Score
 from nearkin.api.text import Readable, bullets, for_json, paragraph, sections
 from nearkin.errors import InputError
@@ -108,6 +108,7 @@ class Model(Readable):
             raise InputError(f"sets must lie between 0 and 1, such as 0.9, not {quoted(sets)}.")
         fitted, table = self.fitted, self._table(rows, hints)
         schema = fitted.examples.schema
+        check_one_row(table, schema, self.labels)
         cells = schema.read(table) if len(table) else np.zeros((0, len(schema.names)))
         eager = len(cells) * len(self.labels) <= EAGER_PROBABILITIES
         kept = None if eager else cells.copy()

@@ -65,7 +65,8 @@ def series_column(name: str, series: pl.Series) -> Column:
     if kind == pl.Binary:
         series = series.bin.encode("hex")
     try:
-        return replace(text_column(name, series.cast(pl.String)), coded=kind == pl.Categorical)
+        column = text_column(name, series.cast(pl.String))
+        return replace(column, coded=kind == pl.Categorical, truths=kind == pl.Boolean)
     except pl.exceptions.PolarsError:
         raise InputError(
             f"Column {quoted(name)} holds values of type {kind}, which are not numbers, text or "

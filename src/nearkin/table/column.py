@@ -1,7 +1,7 @@
 """One column of cells, kept as they were given."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -20,6 +20,8 @@ class Column:
     texts: Sequence[str] | None = None
     # Whether the cells are known to be names, though they may look like numbers.
     coded: bool = False
+    # Whether the texts stand for booleans, which an array cannot hold beside gaps.
+    truths: bool = False
 
     @classmethod
     def of_texts(cls, name: str, cells: Sequence[str], *, coded: bool = False) -> "Column":
@@ -42,10 +44,10 @@ class Column:
         return show_number(cell) if self.texts is None else self.texts[cell]
 
     def take(self, positions: Any) -> "Column":
-        return Column(self.name, self.cells[positions], self.texts, self.coded)
+        return Column(self.name, self.cells[positions], self.texts, self.coded, self.truths)
 
     def renamed(self, name: str) -> "Column":
-        return self if name == self.name else Column(name, self.cells, self.texts, self.coded)
+        return self if name == self.name else replace(self, name=name)
 
     def distinct(self) -> tuple[list[str], np.ndarray, np.ndarray]:
         """The distinct cells as text, each row's position among them, and how often each occurs."""

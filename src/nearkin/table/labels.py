@@ -49,6 +49,8 @@ def read_labels(column: Column, known: Any = None, missing: Any = ()) -> Labels:
     else:
         texts, codes, counts = column.distinct()
         labels = _unified(texts, counts.tolist(), gap_keys, old, notes)
+        if column.truths:
+            labels = [label and key(label) == "true" for label in labels]
 
     if old:
         labels = _as_known(labels, old)

@@ -1,6 +1,7 @@
 """Tables from Python's own objects: arrays, lists and dicts."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from datetime import date, datetime, timedelta
 from numbers import Number
 from typing import Any
@@ -17,6 +18,7 @@ from nearkin.table.table import Table
 from nearkin.table.words import quoted
 
 _SOURCE = "the table"
+_BOOLEANS = {bool, np.bool_}
 
 
 def as_table(data: Any, hints: Hints | None = None) -> Table:
@@ -145,24 +147,31 @@ def _from_cells(name: str, cells: Sequence[Any]) -> Column:
         return Column.of_texts(name, cells)
     if types <= {date, datetime, type(None)} and types != {type(None)}:
         return Column.of_texts(name, [str(cell or "") for cell in cells])
-    if types <= {bool, np.bool_}:
+    if types <= _BOOLEANS:
         return Column(name, np.array(cells, bool))
     if any(issubclass(kind, timedelta) for kind in types):
         seconds = [cell.total_seconds() if isinstance(cell, timedelta) else cell for cell in cells]
         return _from_cells(name, seconds)
+    if types & _BOOLEANS and all(type(c) in _BOOLEANS or _is_gap(c) for c in cells):
+        return replace(Column.of_texts(name, [_as_text(c, name) for c in cells]), truths=True)
     if all(issubclass(t, int | float | np.integer | np.floating | None) for t in types - {bool}):
         # NumPy holds whole numbers exactly only where nothing else is among them.
         limit = 2**63 if types == {int} else EXACT_WHOLES
         fit = all(abs(cell) < limit for cell in cells if type(cell) is int)
-        if fit and types != {bool, type(None)}:
+        if fit:
             return Column(name, np.array(cells, float if type(None) in types else None))
     return Column.of_texts(name, [_as_text(cell, name) for cell in cells])
+
+
+def _is_gap(cell: Any) -> bool:
+    nan = isinstance(cell, float) and cell != cell
+    return nan or cell is None or type(cell).__name__ in ("NAType", "NaTType")
 
 
 def _as_text(cell: Any, name: str) -> str:
     if isinstance(cell, str):
         return str(cell)
-    if cell is None or type(cell).__name__ in ("NAType", "NaTType"):
+    if _is_gap(cell):
         return ""
     if isinstance(cell, bytes):
         return cell.decode(errors="backslashreplace")
