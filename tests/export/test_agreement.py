@@ -114,7 +114,7 @@ def test_the_export_knows_every_part_of_a_model():
         "codes prescale",
         Fences: "low high usual room",
         Settings: "k weights class_weight ties scale metric p feature_weights optimise",
-        Reading: "name kind categories cased gaps decimal grouped unit dates",
+        Reading: "name kind categories cased gaps decimal grouped unit dates month_first_dots",
         Fitted: "examples settings transform limit fences given_label_weights calibration account "
         "problem crossing",
     }

@@ -251,3 +251,47 @@ def test_many_iso_dates_read_as_each_would(odd):
     ]
     expected = [parse_date(text) or (np.nan, np.nan) for text in texts]
     np.testing.assert_array_equal(parse_dates(texts), expected)
+
+
+@pytest.mark.parametrize(
+    ("examples", "hints", "expected"),
+    [
+        (["01.15.2024", "02.11.2024"], {}, "2024-02-11"),
+        (["01.05.2024", "02.11.2024"], {"dates": "month-first"}, "2024-02-11"),
+        (["01.05.2024", "02.11.2024"], {}, "2024-11-02"),
+        # The option is for the table's other dates, since these prove their own order.
+        (["31.05.2024", "02.11.2024"], {"dates": "month-first"}, "2024-11-02"),
+        (["01/15/2024", "02.11.2024"], {}, "2024-11-02"),
+    ],
+)
+def test_dates_with_dots_have_the_day_first_unless_shown_otherwise(examples, hints, expected):
+    schema, read = learnt(examples, **hints)
+    assert show_date(read[1]) == expected
+    new = Schema.from_json(schema.to_json()).read(as_table({"x": ["02.11.2024 06:00"]}))
+    assert show_date(new[0, 0]) == f"{expected} 06:00:00"
+
+
+def test_dates_with_dots_in_both_orders_are_refused():
+    with pytest.raises(InputError, match="--dates"):
+        learnt(["01.15.2024", "02.11.2024", "31.01.2024"])
+
+
+@pytest.mark.parametrize(
+    ("cells", "bare"), [(["1.2K", "45K", "850", "7k"], "850"), (["35%", "12%", "40", "0"], "40")]
+)
+def test_a_bare_number_that_may_be_on_another_scale_is_refused(cells, bare):
+    with pytest.raises(InputError, match=f"Row 2.*'{bare}' has no .*in one way"):
+        learnt(cells)
+
+
+def test_a_bare_number_that_fits_the_others_is_taken():
+    assert learnt(["35%", "0.4", "0", "1"])[1].tolist() == [0.35, 0.4, 0, 1]
+    assert learnt(["300 K", "310 K", "0"])[1].tolist() == [300, 310, 0]
+
+
+@pytest.mark.parametrize(
+    ("words", "count"),
+    [("No no NO Yes yes YES", 2), ("OK ok Ok faulty", 2), ("NY ny Ny Texas", 2), ("AA Aa aa", 3)],
+)
+def test_short_words_typed_in_any_case_are_one_label(words, count):
+    assert len(read_labels(as_column(words.split() * 2)).classes) == count

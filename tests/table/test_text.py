@@ -178,3 +178,24 @@ def test_any_text_gives_a_table_or_a_clear_error(seed):
         except InputError:
             pass
     assert tables > 100
+
+
+@pytest.mark.parametrize(
+    ("cells", "second"),
+    [
+        ("855 1.220 929 1.416 876", 1220),
+        ("999 1.220 999 1.416 999", 1.22),
+        ("2 1.220 3 1.416 1", 1.22),
+    ],
+)
+def test_points_mark_thousands_where_nothing_else_makes_sense(cells, second):
+    table = read_text("mass;kind\n" + "".join(f"{cell};a\n" for cell in cells.split()))
+    schema = Schema.learn(table, "kind")
+    assert schema.read(table)[1, 0] == second
+    assert schema.read(read_text("mass\n1.220\n"))[0, 0] == second
+    assert len(schema.notes) == (second == 1220)
+
+
+def test_a_first_row_of_bounds_is_no_row_of_units():
+    table = read_text("sample,lead,zinc\nS1,<0.5,<0.1\nS2,8.1,4.1\nS3,1.2,0.4\nS4,7.5,3.9\n")
+    assert table.row_numbers.tolist() == [2, 3, 4, 5]

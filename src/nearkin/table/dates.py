@@ -39,6 +39,7 @@ _TIME = re.compile(
 _WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? ")
 _YEAR_FIRST = re.compile(r"(\d{4}) ?[-/.年] ?(\d\d?) ?[-/.月] ?(\d\d?)日?")
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)")
+_DOTTED = re.compile(r"(?<![\d.:])(\d\d?)\. ?(\d\d?)\.(?= ?\d\d)")
 _DAY_THEN_NAME = re.compile(r"(\d\d?)(?:st|nd|rd|th|\.)?[-/ ]?([a-z]+)[.,]?[-/ ]?(\d{4}|\d\d)")
 _NAME_THEN_DAY = re.compile(r"([a-z]+)\.?[-/ ](\d\d?)(?:st|nd|rd|th)?,?[-/ ](\d{4}|\d\d)")
 _YEAR_AND_MONTH = re.compile(r"((?:19|20)\d\d)[-/](\d\d)")
@@ -88,6 +89,26 @@ def order_proofs(dates: np.ndarray) -> np.ndarray:
     return ~unread & unread[:, ::-1]
 
 
+def dots_are_month_first(texts: Sequence[str], dates: np.ndarray, pinned: str | None) -> bool:
+    """Whether dates like 02.11.2024 are, by the others with dots or else by the `pinned` order.
+
+    `dates` is `parse_dates` of `texts`, which takes their day first wherever it can.
+    """
+    if pinned != MONTH_FIRST and not order_proofs(dates)[:, 1].any():
+        return False
+    dotted = [bool(_DOTTED.search(text)) for text in texts]
+    day_first, month_first = order_proofs(without_dots(texts, dates)[dotted]).sum(axis=0)
+    return bool(month_first or (pinned == MONTH_FIRST and any(dotted) and not day_first))
+
+
+def without_dots(texts: Sequence[str], dates: np.ndarray) -> np.ndarray:
+    """`dates`, with those that have dots read in both orders, as if they had slashes."""
+    dotted = [place for place, text in enumerate(texts) if _DOTTED.search(text)]
+    dates = dates.copy()
+    dates[dotted] = parse_dates([_DOTTED.sub(r"\1/\2/", texts[place], 1) for place in dotted])
+    return dates
+
+
 def show_date(days: float) -> str:
     """Days since 1970 in ISO form, to the second."""
     try:
@@ -128,7 +149,7 @@ def _both_orders(text: str) -> Date:
     if parts := _YEAR_LAST.fullmatch(text):
         first, separator, second, year = parts.groups()
         day_first = _day(year, int(second), first)
-        if separator == "." and not isnan(day_first):  # no country puts the month first with dots
+        if separator == "." and not isnan(day_first):  # see `dots_are_month_first`
             return day_first, day_first
         return day_first, _day(year, int(first), second)
     day = nan

@@ -8,7 +8,7 @@ import numpy as np
 
 from nearkin.table.cells import Cells
 from nearkin.table.column import Column
-from nearkin.table.dates import ORDERS, order_proofs, parse_date
+from nearkin.table.dates import ORDERS, dots_are_month_first, order_proofs, parse_date
 from nearkin.table.numbers import parse_bound, parse_number, proven_mark
 from nearkin.table.reading import CATEGORY, DATE, EMPTY, NUMBER, YES_NO, Reading
 from nearkin.table.shapes import Shapes
@@ -122,6 +122,8 @@ def _as_numbers(
     table = cells.table
     own_mark = table.hints.decimal or proven_mark(numbers.values())
     mark = own_mark or table.decimal
+    if unit in ("k", "%") and units[""]:
+        _check_bare_numbers(filled, unit, mark, cells)
     marked = [text for text in numbers if ("." if mark == "," else ",") in text]
     grouped = [t for t in marked if mark and numbers[t].mark in (None, mark)]
     reading, notes = _with_strays(start, strays, cells, "a number")
@@ -133,9 +135,24 @@ def _as_numbers(
         value = numbers[grouped[0]].value(mark)
         notes.append(
             f"In {quoted(start.name)}, {quoted(grouped[0])} was read as {value:g}, going by the "
-            "decimal mark of the other columns; --decimal changes that."
+            "table's other numbers; --decimal changes that."
         )
     return dataclasses.replace(reading, decimal=mark, grouped=bool(grouped), unit=unit), notes
+
+
+def _check_bare_numbers(texts: Collection[str], unit: str, mark: str | None, cells: Cells) -> None:
+    """A cell may leave out a unit like cm. Beside K or %, it may be on another scale instead."""
+    numbers = {text: number for text in texts if (number := parse_number(text))}
+    sizes = {text: abs(number.value(mark)) for text, number in numbers.items()}
+    largest = max((text for text in numbers if numbers[text].unit == unit), key=sizes.__getitem__)
+    limit = max(1, 2 * sizes[largest]) if unit == "%" else 0
+    for text, number in numbers.items():
+        if not number.unit and sizes[text] > limit:
+            cells.refuse(
+                text,
+                f"has no {unit.upper()}, as {quoted(tidy(largest))} has, so its scale is unclear.",
+                "Write the column's numbers in one way.",
+            )
 
 
 def _as_dates(
@@ -151,7 +168,8 @@ def _as_dates(
     proofs = order_proofs(dates).sum(axis=0)
     order = cells.table.hints.dates or (ORDERS[proofs.argmax()] if proofs.any() else None)
     reading, notes = _with_strays(start, strays, cells, "a date")
-    return dataclasses.replace(reading, kind=DATE, dates=order), notes
+    dots = dots_are_month_first(cells.texts, dates, cells.table.hints.dates)
+    return dataclasses.replace(reading, kind=DATE, dates=order, month_first_dots=dots), notes
 
 
 def _worth_parsing(texts: Collection[str], parse: Callable[[str], object]) -> bool:

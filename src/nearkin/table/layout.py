@@ -3,12 +3,12 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 from statistics import median_high, median_low
 
 from nearkin.table.dates import parse_date
 from nearkin.table.names import default_names, distinct_names, loose
-from nearkin.table.numbers import parse_number, proven_mark
+from nearkin.table.numbers import parse_bound, parse_number, points_mark_thousands, proven_mark
 from nearkin.table.schema import Schema
 from nearkin.table.words import is_gap_among_values, key, rows_phrase
 
@@ -50,7 +50,14 @@ def find_layout(head: Sequence[Row], header: bool | None, expect: Schema | None)
     notes = [f"Skipped {rows_phrase(skipped)}: a title, units or the like."] if skipped else []
     body = [row for index, row in rows.items() if index >= start][: grid.depth]
     marked = {cell for row in body for cell in row if "," in cell or "." in cell}
-    return Layout(names, cells, start, proven_mark(map(parse_number, marked)), tuple(notes))
+    decimal = proven_mark(map(parse_number, marked))
+    if (
+        not (decimal or expect)
+        and marked
+        and points_mark_thousands(zip_longest(*body, fillvalue=""))
+    ):
+        decimal = ","
+    return Layout(names, cells, start, decimal, tuple(notes))
 
 
 def _filled(row: Row) -> int:
@@ -168,6 +175,8 @@ class _Grid:
         row = self.rows[index]
         if all(_RULE.fullmatch(cell.strip()) for cell in row if cell.strip()):
             return True
+        if any(map(parse_bound, self._valued_cells(index).values())):
+            return False
         words, recurs = self._words(index), self._recurrences(index)
         # A row whose only number is mistyped is still data, and its other cells show that.
         enough = len(words) > 1 or (len(words) == 1 and not recurs)

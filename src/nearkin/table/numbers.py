@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from statistics import median
 from typing import NamedTuple
 
 from nearkin.table.words import tidy
@@ -20,6 +21,7 @@ _WITH_POINT = re.compile(
 )
 _WITH_COMMA = re.compile(r"\d*,?\d+|[1-9]\d{0,2}(?:[.' ]\d{3})+(?:,\d+)?")
 _LOOKS_GROUPED = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
+_UNGROUPED = re.compile(r"-?[1-9][0-9]{0,2}")
 _PLAIN = re.compile(r"-?[0-9]+(\.(?:[0-9]{1,2}|[0-9]{4,}))?")
 _BOUND = re.compile(r"\s*(?:[<>]=?|[≤≥~≈])")
 _SIGNS = str.maketrans("−–’", "--'")
@@ -90,6 +92,19 @@ def proven_mark(numbers: Iterable[Number | None]) -> str | None:
     """The decimal mark that some of these cells prove and none contradicts."""
     marks = {number.mark for number in numbers if number} - {None}
     return marks.pop() if len(marks) == 1 else None
+
+
+def points_mark_thousands(columns: Iterable[Sequence[str]]) -> bool:
+    """Whether some column, like 855, 1.220, 929, 1.416, makes sense only with 1.220 as 1220."""
+    for cells in columns:
+        pointed = [cell.strip() for cell in cells if "." in cell]
+        if len(pointed) > 1 and all(map(_LOOKS_GROUPED.fullmatch, pointed)):
+            # One or two values that recur may stand for no reading, as 999 does.
+            wholes = {int(cell) for cell in cells if _UNGROUPED.fullmatch(cell.strip())}
+            as_decimals = median(abs(float(cell)) for cell in pointed)
+            if len(wholes) > 2 and median(map(abs, wholes)) > 10 * as_decimals:
+                return True
+    return False
 
 
 def show_number(value: float) -> str:

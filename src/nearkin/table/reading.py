@@ -9,7 +9,7 @@ import numpy as np
 
 from nearkin.table.cells import Cells, gaps_of
 from nearkin.table.column import Column
-from nearkin.table.dates import ORDERS, order_proofs, show_date
+from nearkin.table.dates import ORDERS, dots_are_month_first, order_proofs, show_date, without_dots
 from nearkin.table.numbers import Number, parse_bound, parse_number, proven_mark, show_number
 from nearkin.table.shapes import Shapes
 from nearkin.table.table import Table
@@ -35,6 +35,7 @@ class Reading:
     grouped: bool = False  # whether the examples used the other mark between thousands
     unit: str = ""
     dates: str | None = None  # the examples' date order
+    month_first_dots: bool = False  # whether that holds for dates with dots, which is unusual
 
     def read(self, column: Column, table: Table) -> np.ndarray:
         """One number for each cell of `column`, which belongs to `table`; NaN is a gap."""
@@ -48,6 +49,13 @@ class Reading:
             return without(self._numbers(cells), gap_numbers)[cells.codes]
         read = {DATE: self._dates, YES_NO: self._truths, CATEGORY: self._categories}[self.kind]
         return np.array(read(cells), np.float64)[cells.codes]
+
+    def unread(self, column: Column) -> np.ndarray:
+        """A number for what `read` loses of each cell: a bound's sign, or words taken as a gap."""
+        texts, codes, _ = column.distinct()
+        gap_keys = gaps_of(self.gaps)[0]
+        lost = [key(text) if key(text) in gap_keys or parse_bound(text) else "" for text in texts]
+        return Column.of_texts("", lost).cells[codes]
 
     def show(self, value: float) -> str:
         """The text for a number that `read` gave."""
@@ -82,7 +90,10 @@ class Reading:
         ]
 
     def _dates(self, cells: Cells) -> np.ndarray:
-        dates = cells.column.dates.copy()
+        dates, pinned_here = cells.column.dates, cells.table.hints.dates
+        if self.month_first_dots or dots_are_month_first(cells.texts, dates, pinned_here):
+            dates = without_dots(cells.texts, dates)
+        dates = dates.copy()
         unread = np.isnan(dates).all(axis=1)
         for position in np.flatnonzero(unread | bool(cells.gap_keys)).tolist():
             text = cells.texts[position]
@@ -92,7 +103,7 @@ class Reading:
                 cells.refuse(text, "is not a date, as this column was in the examples.")
 
         proofs = order_proofs(dates)
-        if pinned := cells.table.hints.dates or self.dates:
+        if pinned := pinned_here or self.dates:
             own = ORDERS.index(pinned)
             wrong, fault = (
                 proofs[:, 1 - own],

@@ -21,6 +21,8 @@ TRUTHS = {
     **dict.fromkeys(("yes", "true", "y", "t", "on", "ja", "wahr", "oui", "vrai", "sí"), 1.0),
     **dict.fromkeys(("no", "false", "n", "f", "off", "nein", "falsch", "non", "faux"), 0.0),
 }
+# These are words, though as short as codes.
+_SHORT_WORDS = {"ok", *(word for word in TRUTHS if len(word) == 2)}
 
 
 def tidy(text: str) -> str:
@@ -67,13 +69,14 @@ def case_matters(texts: Sequence[str], counts: Iterable[int]) -> bool:
     """
     spellings: dict[str, dict[str, int]] = defaultdict(lambda: defaultdict(int))
     for text, count in zip(texts, counts, strict=True):
-        if len(text.strip()) <= 2:
+        if len(text.strip()) <= 2 and key(text) not in _SHORT_WORDS:
             spellings[key(text)][key(text, cased=True)] += count
     rivals = sum(
         sum(4 * count >= max(group.values()) for count in group.values()) - 1
         for group in spellings.values()
     )
-    return rivals >= 3 or (rivals == 2 and len(spellings) == 1)
+    one_gene = len(spellings) == 1 and len(set(min(spellings))) == 1
+    return rivals >= 3 or (rivals == 2 and one_gene)
 
 
 def unify(texts: Sequence[str], counts: Sequence[int], *, cased: bool) -> dict[str, str]:
