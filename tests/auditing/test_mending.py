@@ -6,6 +6,7 @@ import json
 import re
 import zipfile
 
+import numpy as np
 import openpyxl
 import polars as pl
 import pytest
@@ -175,3 +176,40 @@ def test_a_file_that_changed_after_the_audit_is_not_the_one_mended(tmp_path):
     pl.DataFrame(records()[5:]).write_csv(tmp_path / "in.csv")
     audit.fix(tmp_path / "out.csv")
     assert pl.read_csv(tmp_path / "out.csv").to_dicts() == records(slip="green", copies=0)
+
+
+def test_a_json_list_keeps_every_other_byte(tmp_path):
+    def text(**faults):
+        line = '  {{ "a" : {a:.4f}, "town": "Zürich", "colour":"{colour}", "kind": "{kind}" }}'
+        return "[\n" + ",\n".join(line.format(**row) for row in records(**faults)) + "\n]"
+
+    (tmp_path / "in.json").write_text(text(), "utf-8")
+    target, _ = fixed(tmp_path / "in.json", "out.json")
+    assert target.read_text("utf-8") == text(slip="green", copies=0)
+
+
+def test_a_named_cell_keeps_its_row(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "in.xlsx") as book:
+        sheet = book.add_worksheet("Data")
+        rows = [records()[0], *records(copies=0)]
+        for number, row in enumerate([rows[0].keys(), *(row.values() for row in rows)]):
+            sheet.write_row(number, 0, list(row))
+        book.define_name("last", "=Data!$A$62")
+    nearkin.audit(tmp_path / "in.xlsx", label="kind", k=3).fix(tmp_path / "out.xlsx")
+    assert openpyxl.load_workbook(tmp_path / "out.xlsx")["Data"]["A62"].value == rows[-1]["a"]
+
+
+@pytest.mark.parametrize("cells", [("<5", ">5"), ("about 6", "about 60")])
+def test_rows_that_differ_in_what_is_not_read_both_stay(tmp_path, cells):
+    rows = records(slip="green", copies=0)
+    rows += [rows[0] | {"a": cell} for cell in (*cells, cells[0])]
+    fixes = nearkin.audit(rows, label="kind", k=3).fix(tmp_path / "out.csv")
+    assert [edit.row for edit in fixes.edits] == [62]
+
+
+def test_a_row_with_its_own_id_stays_where_chance_repeats_rows(tmp_path):
+    for seed in range(10):
+        random = np.random.default_rng(seed)
+        height, weight = random.normal([170, 70], [7, 10], (40, 2)).round().T
+        people = {"id": range(40), "height": height, "weight": weight, "sex": ["f", "m"] * 20}
+        assert not nearkin.audit(people, label="sex", k=3).fix(tmp_path / "out.csv").edits

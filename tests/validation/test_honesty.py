@@ -199,3 +199,16 @@ def test_the_shuffle_ignores_the_order_of_rows_and_columns_and_their_units(count
     one, other = shuffled(cells, labels), rows[shuffled(others, labels[rows])]
     np.testing.assert_array_equal(cells[one], cells[other])
     np.testing.assert_array_equal(labels[one], labels[other])
+
+
+@pytest.mark.parametrize("count", [60, 120, 500])
+def test_people_who_share_a_height_and_weight_are_seldom_taken_for_copies(count):
+    def taken_for_copies(seed, copied):
+        random = np.random.default_rng(seed)
+        labels = random.integers(0, 2, count)
+        rows = random.normal(np.array([[165, 62], [178, 78]])[labels], [7, 10]).round()
+        again = np.r_[:count, : int(copied * count)]
+        return separation_of(rows[again], labels[again]).copies is not None
+
+    assert sum(taken_for_copies(seed, 0) for seed in range(20)) <= 2
+    assert all(taken_for_copies(seed, 0.5) for seed in range(5))

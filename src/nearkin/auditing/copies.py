@@ -20,7 +20,7 @@ from nearkin.auditing.subject import Subject
 from nearkin.features.selection import COUNTER, DISTINCT, IDENTIFIER
 from nearkin.model.wording import counted
 from nearkin.search import Index
-from nearkin.validation.repeats import kinds_of_row
+from nearkin.validation.repeats import identical_pairs, kinds_of_row
 from nearkin.vote import Voters, vote
 
 SERIOUS_CONFLICTS = 0.02
@@ -103,13 +103,20 @@ def exact_copies(subject: Subject) -> Iterator[Finding]:
 
 
 def _removals(subject: Subject, kinds: np.ndarray, examples: np.ndarray) -> list[Change]:
-    """A copy stays if it differs in its label, or in any unused column but an id or a counter."""
+    """A copy stays if it differs in its label, or in anything that the model does not see.
+
+    A new id alone does not save it, unless some identical rows may be so by chance.
+    """
+    problem, schema = subject.problem, subject.fitted.examples.schema
     left_out, rows = subject.fitted.account.left_out, subject.positions[examples]
     ids = [name for name, reason in left_out.items() if reason in (COUNTER, DISTINCT, IDENTIFIER)]
-    used = subject.fitted.examples.schema.names
-    unused = subject.table.without([*ids, *used, *filter(None, [subject.label_name])])
-    keys = [kinds[examples], subject.problem.labels[examples]]
+    if identical_pairs(schema.readings, problem.cells, problem.labels, kinds)[1]:
+        ids = []
+    unused = subject.table.without([*ids, *schema.names, *filter(None, [subject.label_name])])
+    keys = [kinds[examples], problem.labels[examples]]
     keys += [column.take(rows).distinct()[1] for column in unused.columns]
+    used = zip(schema.readings, schema.match(subject.table).columns, strict=True)
+    keys += [reading.unread(column.take(rows)) for reading, column in used if column.texts]
     firsts = kinds_of_row(np.column_stack(keys).astype(np.float64))
     if firsts is None:
         return []

@@ -40,7 +40,18 @@ def repeat_by_chance(
     readings: Sequence[Reading], cells: np.ndarray, labels: np.ndarray, kinds: np.ndarray
 ) -> bool:
     """Whether a label's rows would be identical this often, were their columns drawn apart."""
-    observed = _pairs_by_label(kinds, labels).sum()
+    observed, expected = identical_pairs(readings, cells, labels, kinds)
+    crowded = 2 * expected >= CROWD * len(cells)
+    # Below this, the slack for luck would excuse a copy in any small table.
+    luck = 2 * np.sqrt(expected) if expected > 0.5 else 0
+    return bool(observed and (crowded or expected + luck >= SHARE_BY_CHANCE * observed))
+
+
+def identical_pairs(
+    readings: Sequence[Reading], cells: np.ndarray, labels: np.ndarray, kinds: np.ndarray
+) -> tuple[float, float]:
+    """How many there are within labels, and how many chance would give: 0 if under a tenth."""
+    observed = float(_pairs_by_label(kinds, labels).sum())
     pairs = _pairs(np.bincount(labels))
     expected = pairs
     for reading, column in zip(readings, cells.T, strict=True):
@@ -48,12 +59,8 @@ def repeat_by_chance(
         agreeing = _pairs_by_label(codes, labels) / np.maximum(pairs, 1)
         expected = expected * agreeing * _share_of_grid(reading, values, len(cells))
         if expected.sum() < SHARE_IN_A_CROWD * observed:
-            return False
-    total = expected.sum()
-    crowded = 2 * total >= CROWD * len(cells)
-    # Below one pair, the slack for luck would excuse a copy in any small table.
-    luck = 2 * np.sqrt(total) if total > 2 else 0
-    return bool(observed and (crowded or total + luck >= SHARE_BY_CHANCE * observed))
+            return observed, 0.0
+    return observed, float(expected.sum())
 
 
 def _pairs(counts: np.ndarray) -> np.ndarray:
@@ -70,7 +77,7 @@ def _share_of_grid(reading: Reading, values: np.ndarray, rows: int) -> float:
     """How many of the values that a measurement could have taken it does take.
 
     Copies make a column agree with itself. Values such as 0, 10, 21, 33 show that it had far more
-    to choose from.
+    to choose from. The usual step between them decides, for the tails of any measurement are thin.
     """
     values = values[np.isfinite(values)].astype(np.float64)
     if reading.kind == "category" or len(values) < 3 or rows >= ROWS_IN_A_GRADE * len(values):
@@ -81,5 +88,5 @@ def _share_of_grid(reading: Reading, values: np.ndarray, rows: int) -> float:
         scaled = values * 10**places
         if np.allclose(scaled, np.rint(scaled), 1e-7, 0):
             steps = np.diff(np.rint(scaled).astype(np.int64))
-            return float(len(steps) * np.gcd.reduce(steps) / max(steps.sum(), 1))
+            return float(np.gcd.reduce(steps) / max(np.median(steps), 1))
     return 0.0
