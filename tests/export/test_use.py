@@ -121,6 +121,13 @@ def test_python_matches_a_pandas_row_by_name():
     assert predict(backwards).distance == predict(rows[0]).distance
 
 
+def test_python_takes_pandas_gaps_and_durations():
+    table = pd.DataFrame({"n": [1, 2, None, 8, 9], "t": pd.to_timedelta([1, 2, 3, 8, 9], "h")})
+    model = nearkin.fit(table := table.astype({"n": "Int64"}), list("aaabb"), k=1)
+    predict = imported(model.export("python"))["predict"]
+    assert [predict(row).distance for _, row in table.iterrows()] == [0] * 5
+
+
 def test_both_languages_say_how_to_give_a_percentage():
     model = nearkin.fit({"damp": ["12%", "15%", "70%", "81%"]}, list("aabb"))
     assert all("0.45 for 45%" in model.export(language) for language in ("c", "python"))
