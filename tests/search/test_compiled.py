@@ -12,10 +12,12 @@ import numpy as np
 import pytest
 
 from nearkin.search import Index
+from nearkin.search.batches import search_in_batches
 from nearkin.search.compiled import best, terms
 from nearkin.search.compiled.building import Builder
 from nearkin.search.compiled.choosing import Chooser
 from nearkin.search.compiled.processor import PROCESSOR, describe
+from nearkin.search.planning import Planner
 from nearkin.search.route import Want
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -104,6 +106,16 @@ def test_a_few_queries_that_a_code_gives_up_need_no_second_scan():
     found = Index(rows[400:]).search(rows[:400], 5).table()
     expected = Index(rows[400:], route="plain").search(rows[:400], 5).table()
     np.testing.assert_array_equal(found, expected)
+
+
+def test_a_few_wild_queries_leave_the_scan_its_code():
+    rows = np.random.default_rng(0).normal(size=(62_000, 64))
+    rows[100:110, 3] = 1e9
+    planner, searched = Planner(rows[2000:], None, 2.0, "scan"), []
+    before = planner.plan(rows[:2000], Want(5), 1).route
+    search_in_batches(planner, rows[:2000], Want(5), lambda at, *_: searched.extend(at), 1)
+    assert sorted(searched) == [*range(2000)]
+    assert planner.plan(rows[:9], Want(5), 1).route is before
 
 
 def test_nothing_is_built_until_queries_keep_coming():

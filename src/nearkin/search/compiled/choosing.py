@@ -64,8 +64,12 @@ class Chooser:
     ) -> Route:
         """Where integer codes were too coarse for some queries, take those by floats."""
         count = len(given_up)
-        if isinstance(route, Direct) and self._pinned == "auto" and count > PATIENCE:
+        if isinstance(route, Direct):
             # Values beyond float32's range look all alike until a coding has scaled them.
+            if count <= PATIENCE or self._pinned == "direct":
+                return route
+            if self._route is not None:
+                return self._floats(threads)
             self._direct_spent = math.inf
             return self.choose(given_up, want, threads)[0]
         if not (isinstance(route, Scan) and route.coding.gauge.whole) or route.is_exact(given_up):
@@ -74,11 +78,13 @@ class Chooser:
             self._dtypes, self._surplus = ["float32"], 0
             self._route = self._cheapest(Trial(self._builder, given_up, count, want), threads)
             return self._route
-        if self._float_scan is None:
-            # A float32 scan would have to be packed, and then cost about as much again to read.
-            if self._direct_spent + self._costs.direct(count) < 2 * self._costs.packing():
-                return self._direct(count)
-            self._float_scan = self._builder.scan("float32", threads)
+        # A float32 scan would have to be packed, and then cost about as much again to read.
+        cheaper = self._direct_spent + self._costs.direct(count) < 2 * self._costs.packing()
+        return self._direct(count) if cheaper and not self._float_scan else self._floats(threads)
+
+    def _floats(self, threads: int) -> Scan:
+        """A scan beside the route, for the queries that it gives up."""
+        self._float_scan = self._float_scan or self._builder.scan("float32", threads)
         return self._float_scan
 
     def _direct(self, queries: int) -> Direct:
@@ -116,6 +122,7 @@ class Chooser:
         return self._scan(threads)
 
     def _tree_if_cheaper(self, trial: Trial, threads: int) -> Tree | None:
+        """It notes what a query costs in any whole tree that it tries."""
         if self._pinned == "scan":
             return None
         costs, scan_cost = self._costs, self._scan_cost(trial)

@@ -16,6 +16,12 @@ from nearkin.search.route import Want
 from nearkin.search.sampling import sample_rows
 
 TRIAL_QUERIES = 24
+# For fewer queries than this, a scan tries only half of those.
+QUERIES_FOR_ALL = 16 * TRIAL_QUERIES
+# A tree's growth slows with size, so a forecast from samples may be this many times too high.
+FORECAST_EXCESS = 3
+# A sample tree that prunes nothing is hopeless once it holds one row in so many.
+TELLING_EVERY = 100
 # Samples of so few rows show too little of a tree, so the whole one is tried if that is cheap.
 UNSAMPLED_ROWS = 4096
 # Any scan lists about this many rows for each place.
@@ -54,14 +60,13 @@ class Trial:
         while size < count and not will_do(foretold):
             budget -= costs.growing(size)
             if budget < 0:
-                # Growth slows with size, so a forecast errs high, and one that is close will do.
-                return will_do(foretold / 3)
+                return will_do(foretold / FORECAST_EXCESS)
             if size not in self._visits:
                 self._visits[size] = self._builder.tree(1, size).visits(self.queries, self.want)
             visits = self._visits[size] + 1
             if before:
                 foretold = visits * min(max(visits / before, 1), 4) ** math.log(count / size, 4)
-            unpruned = before and visits * LEAF_ROWS > 1.2 * size and size * 100 > count
+            unpruned = before and visits * LEAF_ROWS > 1.2 * size and size * TELLING_EVERY > count
             if unpruned or not will_do(visits):
                 break
             size, before = 4 * size, visits
@@ -72,7 +77,8 @@ class Trial:
 
         In a sample the k-th lies farther out, where rows are denser, so that errs high.
         """
-        queries, want, costs = self.queries[: self.expected // 16 + 6], self.want, self._costs
+        queries = self.queries[:: 1 if self.expected >= QUERIES_FOR_ALL else 2]
+        want, costs = self.want, self._costs
         if scan.is_exact(queries):
             return 0
         share = len(scan) / costs.rows
