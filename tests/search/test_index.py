@@ -178,6 +178,20 @@ def test_identical_queries_are_answered_once(metric):
     np.testing.assert_array_equal(answers, index.search(queries, 7).table())
 
 
+@pytest.mark.parametrize(("width", "answers"), [(700, 1), (3, 700)])
+def test_identical_queries_cost_no_second_copy_of_queries_or_answers(width, answers):
+    rng = np.random.default_rng(0)
+    index, queries = Index(rng.normal(size=(50, width))), rng.normal(size=(20_000, width))
+    queries[::3] = 0
+    index.search(queries[:2000], 1)
+    tracemalloc.start()
+    (table,) = index.answer(lambda found: (np.ones((len(found), answers)),), queries, 1, most=500)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert table.all()
+    assert peak < table.nbytes + 40e6
+
+
 def test_copies_are_grouped_once_they_have_cost_enough():
     rows = np.random.default_rng(0).normal(size=(3000, 4)).repeat(30, axis=0)
     index = Index(rows)

@@ -33,12 +33,11 @@ class Copies:
         first[self.members[self.starts[:-1]]] = True
         return np.flatnonzero(first)
 
-    def kinds(self, distinct: np.ndarray) -> np.ndarray:
-        """For each row, the position of its kind among `distinct_rows`."""
-        of_group = distinct.searchsorted(self.members[self.starts[:-1]])
-        kinds = np.append(of_group, 0)[self.group_of]
-        kinds[distinct] = np.arange(len(distinct))
-        return kinds
+    def firsts(self) -> np.ndarray:
+        """For each row, the first that is identical to it."""
+        firsts = np.arange(len(self.group_of))
+        firsts[self.members] = self.members[self.starts[:-1]].repeat(np.diff(self.starts))
+        return firsts
 
 
 @lru_cache(maxsize=8)

@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 
 from nearkin import progress
+from nearkin.search.ragged import spans
+from nearkin.search.threads import PIECE_CELLS
 
 Arrays = tuple[np.ndarray, ...]
 
@@ -49,6 +51,12 @@ class Gathered:
                 self._arrays[number][positions[part.rows], part.columns] = part.values
             else:
                 _scatter(self._arrays[number], positions, part)
+
+    def copy_from(self, sources: np.ndarray) -> None:
+        """Give each query the items of its source, which is its own source."""
+        for array in self._arrays.values():
+            for piece in spans(self._count, PIECE_CELLS // (array[:1].size + 1)):
+                array[piece] = array.take(sources[piece], 0)
 
     def arrays(self) -> Arrays:
         return tuple(self._arrays[number] for number in range(len(self._arrays)))

@@ -142,10 +142,15 @@ class Index:
             return tuple(map(np.asarray, reduce(found)))
         request = self._request(queries, k, radius, rows, leave_copies)
         request = request._replace(by_row=by_row and radius is not None)
-        request, kinds = request.without_repeats(self.threads)
         gathered = Gathered(len(request.queries))
-        self._visit(request, lambda positions, found: gathered.put(positions, reduce(found)), most)
-        return tuple(each if kinds is None else each.take(kinds, 0) for each in gathered.arrays())
+        if (repeats := request.repeats(self.threads)) is None:
+            self._visit(request, lambda at, found: gathered.put(at, reduce(found)), most)
+        else:
+            asked = repeats.distinct_rows()
+            request = request._replace(queries=request.queries[asked])
+            self._visit(request, lambda at, found: gathered.put(asked[at], reduce(found)), most)
+            gathered.copy_from(repeats.firsts())
+        return gathered.arrays()
 
     def _forget_routes(self) -> None:
         self._snapshot: Snapshot | None = None

@@ -45,7 +45,7 @@ def foresee(cost: float) -> None:
 class Planner:
     """Chooses, builds and keeps the routes over `rows[chosen]` (or all rows)."""
 
-    # Plain work done by this process. Once it would have paid for starting Numba, Numba is started.
+    # Plain work done or foreseen in this process. Numba is started once that would pay for it.
     plain_spent_by_all = 0.0
 
     def __init__(self, rows: np.ndarray, chosen: np.ndarray | None, p: float, pinned: str) -> None:

@@ -6,12 +6,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nearkin.errors import InputError
-from nearkin.search.copies import find_copies, repeated_share
+from nearkin.search.copies import Copies, find_copies, repeated_share
 
 # Among fewer queries, looking for repeats costs too much of the search.
 MANY_QUERIES = 4096
 # Grouping a query costs less than this share of the quickest search.
 REPEATED_SHARE = 0.2
+# The queries that are asked have to be copied.
+MOST_COPIED_BYTES = 32 << 20
 
 
 class Request(NamedTuple):
@@ -22,17 +24,17 @@ class Request(NamedTuple):
     leave_copies: bool
     by_row: bool = False
 
-    def without_repeats(self, threads: int | None) -> tuple["Request", np.ndarray | None]:
-        """Where it pays, a request for one query of each kind, and the kind of each of these.
+    def repeats(self, threads: int | None) -> Copies | None:
+        """The identical queries, where it pays to ask only the first of each kind.
 
         Not within a radius, whose answers may be lists that no two queries should share.
         """
-        plain = self.own is None and self.radius is None and len(self.queries) >= MANY_QUERIES
-        if not (plain and repeated_share(self.queries) > REPEATED_SHARE):
-            return self, None
+        suited = self.own is None and self.radius is None and len(self.queries) >= MANY_QUERIES
+        if not (suited and repeated_share(self.queries) > REPEATED_SHARE):
+            return None
         copies = find_copies(self.queries, threads)
-        distinct = copies.distinct_rows()
-        return self._replace(queries=self.queries[distinct]), copies.kinds(distinct)
+        kinds = len(self.queries) - len(copies.members) + len(copies.starts) - 1
+        return copies if kinds * self.queries[0].nbytes <= MOST_COPIED_BYTES else None
 
 
 def checked_k(k: Any, count: int, *, leaving_one_out: bool) -> int:

@@ -12,7 +12,7 @@ from nearkin.search.ragged import starts_of
 # Nanoseconds that a batch may take, so that Ctrl-C and progress never wait long.
 BATCH_COST = 5e7
 # Cells of a batch of queries, which stay in cache from their coding to their confirming.
-BATCH_CELLS = 1 << 18
+CACHED_CELLS = 1 << 18
 
 
 class Want(NamedTuple):

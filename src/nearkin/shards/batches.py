@@ -12,7 +12,7 @@ from nearkin.search.ragged import spans
 Kept = TypeVar("Kept")
 
 # A batch of repeated queries is spread out in pieces of its own size, or of this if that is more.
-FEWEST_QUERIES = 256
+FEWEST_QUERIES = 64
 
 
 def keep_batches(

@@ -19,11 +19,7 @@ ROWS_IN_A_GRADE = 10
 def kinds_of_row(cells: np.ndarray) -> np.ndarray | None:
     """For each row, the first that is identical to it; None if all differ."""
     copies = find_copies(cells if np.isfinite(cells).all() else _finite(cells))
-    if not len(copies.members):
-        return None
-    first = np.arange(len(cells))
-    first[copies.members] = copies.members[copies.starts[:-1]].repeat(np.diff(copies.starts))
-    return first
+    return copies.firsts() if len(copies.members) else None
 
 
 def repeats_earlier(cells: np.ndarray, known: int) -> np.ndarray:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nearkin.search.compiled.bounds import FLOAT_ROUNDING, Gauge, float_slack, underflow
-from nearkin.search.compiled.encoding import ERROR, ROUNDING, SQUARES, Box, encode_into
+from nearkin.search.compiled.encoding import ERROR, LANES, ROUNDING, SQUARES, Box, encode_into
 from nearkin.search.compiled.packing import SIDE, interleave
 from nearkin.search.compiled.processor import PROCESSOR
 from nearkin.search.compiled.terms import EXPONENT_RANGE, POWER_ERROR
@@ -14,7 +14,7 @@ from nearkin.search.compiled.tile import LAYOUTS
 
 SAMPLE_ROWS = 512
 # Coding writes, and packing reads, whole vectors: up to this many cells past the last code.
-SPARE_CELLS = SIDE * max(layout.step_columns for layout in LAYOUTS.values())
+OVERRUN = max(LANES, SIDE * max(layout.step_columns for layout in LAYOUTS.values()))
 # Float codes are clipped here, so that sums of their squares stay finite in float32.
 FLOAT_CLIP = 2.0**50
 # Past this power, float32 has too little range for |difference|^p, and the largest one stands in.
@@ -44,7 +44,7 @@ class Coding:
         """
         count = max(count, len(queries))
         codes, facts = self._encode(queries, np.arange(len(queries), dtype=np.int32), 0, count)
-        return codes[:-SPARE_CELLS].reshape(count, -1), facts
+        return codes[:-OVERRUN].reshape(count, -1), facts
 
     def pack(self, rows: np.ndarray, chosen: np.ndarray, blocks: np.ndarray) -> np.ndarray:
         """Fill whole blocks of the scan with `rows[chosen]`, and return their facts."""
@@ -60,10 +60,10 @@ class Coding:
     def _encode(
         self, rows: np.ndarray, chosen: np.ndarray, bias: int, count: int
     ) -> tuple[np.ndarray, np.ndarray]:
-        """`count` codes end to end, then `SPARE_CELLS`; and their facts."""
+        """`count` codes end to end, then `OVERRUN`; and their facts."""
         layout = LAYOUTS[self.dtype]
         stride = -(-len(self.centre) // layout.step_columns) * layout.step_columns
-        codes, facts = np.empty(count * stride + SPARE_CELLS, self.dtype), np.zeros((3, count))
+        codes, facts = np.empty(count * stride + OVERRUN, self.dtype), np.zeros((3, count))
         codes[len(chosen) * stride :] = 0
         box = Box(self.centre, self.gauge.scale, self.low, self.high)
         encode_into(rows, chosen, box, float(bias), codes, stride, facts)

@@ -8,7 +8,7 @@ from nearkin.search.compiled.lengths import length_cost
 from nearkin.search.compiled.shortlist import GIVEN_UP, Shortlists, empty_shortlists
 from nearkin.search.neighbours import Neighbours
 from nearkin.search.ragged import spans
-from nearkin.search.route import BATCH_CELLS, BATCH_COST, Want
+from nearkin.search.route import BATCH_COST, CACHED_CELLS, Want
 from nearkin.search.threads import run
 
 # Shortlist entries of one batch, at 8 bytes each.
@@ -50,7 +50,7 @@ class Exhaustive:
         cost += (room if attempt else want.k + want.crowd) * length_cost(width, self._p)
         by_time = max(int(BATCH_COST / cost), self._tile[0])
         # Each batch reads all the examples, which outweighs its own size once they are many.
-        by_cache = max(BATCH_CELLS // width, len(self._order) // 4)
+        by_cache = max(CACHED_CELLS // width, len(self._order) // 4)
         return max(1, min(BATCH_ENTRIES // (room + SPARE_ROOM), by_time, by_cache))
 
     def arrange(self, queries: np.ndarray, threads: int) -> None:

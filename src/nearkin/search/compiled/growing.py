@@ -18,7 +18,7 @@ from nearkin.search.ragged import starts_of
 from nearkin.search.threads import run
 
 FAN = 16
-LEAF_ROWS = 32
+LEAF_ROWS = 32  # as many as `best.least_of` sorts
 # Splits are uneven, so sixteen children reliably divide a node's rows only by about this much.
 SHRINK = 10
 # Examples of more bytes than this outgrow the last cache, so rows are fetched before their turn: by

@@ -34,8 +34,8 @@ def _fingerprint() -> str:
 class _KernelCache(FunctionCache):
     """Loads without first readying Numba's compiler, which takes 0.2 s and imports SciPy.
 
-    Only code that counts references would need that done, and a kernel that is not found is
-    compiled in the usual way.
+    Only code that counts references would need that done, and a kernel that cannot be read is
+    compiled in the usual way. Numba has no public way to ask for this, so a test watches over it.
     """
 
     def load_overload(self, signature: Any, context: Any) -> Any:

@@ -28,7 +28,7 @@ from nearkin.search.compiled.terms import term_cost
 from nearkin.search.metrics import QUICK_NORMS
 from nearkin.search.neighbours import Neighbours
 from nearkin.search.ragged import spans
-from nearkin.search.route import BATCH_CELLS, BATCH_COST, Want
+from nearkin.search.route import BATCH_COST, CACHED_CELLS, Want
 from nearkin.search.threads import run
 
 BATCH_ENTRIES = 1 << 19
@@ -57,7 +57,7 @@ class Tree:
     ) -> None:
         self._rows, self._p, self.coding = rows, p, coding
         self._order = order
-        self._at_once = min(BATCH_QUERIES, BATCH_CELLS // rows.shape[1] + 1)
+        self._at_once = min(BATCH_QUERIES, CACHED_CELLS // rows.shape[1] + 1)
         self._nodes = grow(rows, self._order, coding, threads)
 
     def batch_size(self, want: Want, attempt: int) -> int:
@@ -111,7 +111,7 @@ class Tree:
         lists = empty_shortlists(want, margins, room, 1)
         depth = self._nodes.depth
         spare = (aligned((depth * FAN,), "int32"), np.empty((depth, 2), np.int64))
-        scores = aligned((MOST_OFFERED,), "int32")
+        scores = aligned((MOST_OFFERED,), "int32")  # a leaf fills half, but a whole word is read
         gauge = self.coding.gauge
         return lists, _descend(self._nodes, ALL_TRUSTED, gauge, codes, lists, work, *spare, scores)
 
