@@ -272,12 +272,20 @@ def test_dates_with_dots_have_the_day_first_unless_shown_otherwise(examples, hin
 
 
 def test_dates_with_dots_in_both_orders_are_refused():
-    with pytest.raises(InputError, match="--dates"):
-        learnt(["01.15.2024", "02.11.2024", "31.01.2024"])
+    with pytest.raises(InputError, match=r"Row 2.*--dates"):
+        learnt(["13.01.2024", "31.01.2024", "06.14.2024", "02.11.2024"])
+    with pytest.raises(InputError, match=r"Row 1.*--dates"):
+        read_as(["13.01.2024", "02.02.2024"], ["02.11.2024", "10.13.2024"])
 
 
 @pytest.mark.parametrize(
-    ("cells", "bare"), [(["1.2K", "45K", "850", "7k"], "850"), (["35%", "12%", "40", "0"], "40")]
+    ("cells", "bare"),
+    [
+        (["1.2K", "45K", "850", "7k"], "850"),
+        (["35%", "12%", "40", "0"], "40"),
+        (["3%", "5%", "1"], "1"),
+        (["1.2M", "2M", "850000"], "850000"),
+    ],
 )
 def test_a_bare_number_that_may_be_on_another_scale_is_refused(cells, bare):
     with pytest.raises(InputError, match=f"Row 2.*'{bare}' has no .*in one way"):
@@ -285,7 +293,8 @@ def test_a_bare_number_that_may_be_on_another_scale_is_refused(cells, bare):
 
 
 def test_a_bare_number_that_fits_the_others_is_taken():
-    assert learnt(["35%", "0.4", "0", "1"])[1].tolist() == [0.35, 0.4, 0, 1]
+    assert learnt(["35%", "0.4", "0"])[1].tolist() == [0.35, 0.4, 0]
+    assert learnt(["1.8m", "1.7", "2 m"])[1].tolist() == [1.8, 1.7, 2]
     assert learnt(["300 K", "310 K", "0"])[1].tolist() == [300, 310, 0]
 
 
@@ -295,3 +304,18 @@ def test_a_bare_number_that_fits_the_others_is_taken():
 )
 def test_short_words_typed_in_any_case_are_one_label(words, count):
     assert len(read_labels(as_column(words.split() * 2)).classes) == count
+
+
+def test_a_bare_number_is_refused_among_added_examples_too():
+    with pytest.raises(InputError, match="'15' has no %"):
+        learnt(["10%", "80%"])[0].extended(as_table({"x": ["12%", "15", "85%"]}))
+
+
+def test_a_code_typed_once_in_the_other_case_is_a_slip():
+    assert read_labels(as_column(list("AAABBBCCCabc"))).classes.tolist() == ["A", "B", "C"]
+
+
+@pytest.mark.parametrize("unit", ["", " €", " kg"])
+def test_points_mark_thousands_in_a_column_of_texts(unit):
+    cells = [f"{number}{unit}" for number in ("855", "929", "876", "1.220")]
+    assert learnt(cells)[1].tolist() == [855, 929, 876, 1220]

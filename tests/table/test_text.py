@@ -185,7 +185,7 @@ def test_any_text_gives_a_table_or_a_clear_error(seed):
     [
         ("855 1.220 929 1.416 876", 1220),
         ("999 1.220 999 1.416 999", 1.22),
-        ("2 1.220 3 1.416 1", 1.22),
+        ("25 1.220 50 2.375 100", 1.22),
     ],
 )
 def test_points_mark_thousands_where_nothing_else_makes_sense(cells, second):
@@ -199,3 +199,8 @@ def test_points_mark_thousands_where_nothing_else_makes_sense(cells, second):
 def test_a_first_row_of_bounds_is_no_row_of_units():
     table = read_text("sample,lead,zinc\nS1,<0.5,<0.1\nS2,8.1,4.1\nS3,1.2,0.4\nS4,7.5,3.9\n")
     assert table.row_numbers.tolist() == [2, 3, 4, 5]
+
+
+@pytest.mark.parametrize(("first", "named"), [("<0.5,<0.1,a", False), ("<18,>=18,kind", True)])
+def test_bounds_name_columns_only_beside_other_names(first, named):
+    assert read_text(f"{first}\n8.1,4.1,b\n1.2,0.4,a\n7.5,3.9,b\n").named == named

@@ -89,21 +89,27 @@ def order_proofs(dates: np.ndarray) -> np.ndarray:
     return ~unread & unread[:, ::-1]
 
 
+def has_dots(text: str) -> bool:
+    return bool(_DOTTED.search(text))
+
+
 def dots_are_month_first(texts: Sequence[str], dates: np.ndarray, pinned: str | None) -> bool:
-    """Whether dates like 02.11.2024 are, by the others with dots or else by the `pinned` order.
+    """Whether dates like 02.11.2024 are, by most others with dots or else by the `pinned` order.
 
     `dates` is `parse_dates` of `texts`, which takes their day first wherever it can.
     """
     if pinned != MONTH_FIRST and not order_proofs(dates)[:, 1].any():
         return False
-    dotted = [bool(_DOTTED.search(text)) for text in texts]
+    dotted = list(map(has_dots, texts))
     day_first, month_first = order_proofs(without_dots(texts, dates)[dotted]).sum(axis=0)
-    return bool(month_first or (pinned == MONTH_FIRST and any(dotted) and not day_first))
+    return bool(
+        month_first > day_first or (pinned == MONTH_FIRST and any(dotted) and not day_first)
+    )
 
 
 def without_dots(texts: Sequence[str], dates: np.ndarray) -> np.ndarray:
     """`dates`, with those that have dots read in both orders, as if they had slashes."""
-    dotted = [place for place, text in enumerate(texts) if _DOTTED.search(text)]
+    dotted = [place for place, text in enumerate(texts) if has_dots(text)]
     dates = dates.copy()
     dates[dotted] = parse_dates([_DOTTED.sub(r"\1/\2/", texts[place], 1) for place in dotted])
     return dates

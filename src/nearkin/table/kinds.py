@@ -2,14 +2,14 @@
 
 import dataclasses
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 
 import numpy as np
 
 from nearkin.table.cells import Cells
 from nearkin.table.column import Column
 from nearkin.table.dates import ORDERS, dots_are_month_first, order_proofs, parse_date
-from nearkin.table.numbers import parse_bound, parse_number, proven_mark
+from nearkin.table.numbers import parse_bound, parse_number, points_mark_thousands, proven_mark
 from nearkin.table.reading import CATEGORY, DATE, EMPTY, NUMBER, YES_NO, Reading
 from nearkin.table.shapes import Shapes
 from nearkin.table.table import Table
@@ -27,6 +27,8 @@ from nearkin.table.words import (
 _TRIAL_CELLS = 200  # distinct cells tried before a whole column is parsed as a kind
 _FEW_VALUES = 10  # no more distinct numbers than this may be codes rather than amounts
 _MANY_WORDS = 10_000  # past this, unifying the spellings of a column takes a noticeable time
+# Beside suffixes that may multiply, the largest number without one that is surely on their scale.
+_LARGEST_BARE = {"k": 0, **dict.fromkeys(("m", "mn", "b", "bn"), 99_999)}
 
 
 def learn_reading(column: Column, table: Table) -> tuple[Reading, list[str]]:
@@ -42,6 +44,8 @@ def learn_reading(column: Column, table: Table) -> tuple[Reading, list[str]]:
         return dataclasses.replace(start, kind=EMPTY if empty else NUMBER, decimal=mark), []
 
     cells = Cells(column, table)
+    if not mark and points_mark_thousands(cells.texts):
+        cells.table = table.but(decimal=",")
     plain, words = cells.plain_numbers() or (np.zeros(0), [])
     amounts = np.count_nonzero(plain == plain)
     # So many numbers outweigh a few words, and need not be looked at one by one.
@@ -122,8 +126,7 @@ def _as_numbers(
     table = cells.table
     own_mark = table.hints.decimal or proven_mark(numbers.values())
     mark = own_mark or table.decimal
-    if unit in ("k", "%") and units[""]:
-        _check_bare_numbers(filled, unit, mark, cells)
+    check_bare_numbers(cells, unit, mark)
     marked = [text for text in numbers if ("." if mark == "," else ",") in text]
     grouped = [t for t in marked if mark and numbers[t].mark in (None, mark)]
     reading, notes = _with_strays(start, strays, cells, "a number")
@@ -140,19 +143,23 @@ def _as_numbers(
     return dataclasses.replace(reading, decimal=mark, grouped=bool(grouped), unit=unit), notes
 
 
-def _check_bare_numbers(texts: Collection[str], unit: str, mark: str | None, cells: Cells) -> None:
+def check_bare_numbers(cells: Cells, unit: str, mark: str | None) -> None:
     """A cell may leave out a unit like cm. Beside K or %, it may be on another scale instead."""
-    numbers = {text: number for text in texts if (number := parse_number(text))}
-    sizes = {text: abs(number.value(mark)) for text, number in numbers.items()}
-    largest = max((text for text in numbers if numbers[text].unit == unit), key=sizes.__getitem__)
-    limit = max(1, 2 * sizes[largest]) if unit == "%" else 0
-    for text, number in numbers.items():
-        if not number.unit and sizes[text] > limit:
-            cells.refuse(
-                text,
-                f"has no {unit.upper()}, as {quoted(tidy(largest))} has, so its scale is unclear.",
-                "Write the column's numbers in one way.",
-            )
+    if unit != "%" and unit not in _LARGEST_BARE:
+        return
+
+    def sizes(texts: Iterable[str], own: str) -> dict[str, float]:
+        numbers = ((text, parse_number(text)) for text in texts if not cells.is_gap(text))
+        return {text: abs(n.value(mark)) for text, n in numbers if n and n.unit == own}
+
+    bare = sizes((text for text in cells.texts if unit not in text.lower()), "")
+    if not (bare and (marked := sizes(cells.texts, unit))):
+        return
+    largest = max(marked, key=marked.__getitem__)
+    limit = _LARGEST_BARE.get(unit, 2 * marked[largest])
+    if odd := next((text for text, size in bare.items() if size > limit), None):
+        fault = f"has no {unit.upper()}, as {quoted(tidy(largest))} has, so its scale is unclear."
+        cells.refuse(odd, fault, "Write the column's numbers in one way.")
 
 
 def _as_dates(

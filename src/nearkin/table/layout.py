@@ -51,12 +51,9 @@ def find_layout(head: Sequence[Row], header: bool | None, expect: Schema | None)
     body = [row for index, row in rows.items() if index >= start][: grid.depth]
     marked = {cell for row in body for cell in row if "," in cell or "." in cell}
     decimal = proven_mark(map(parse_number, marked))
-    if (
-        not (decimal or expect)
-        and marked
-        and points_mark_thousands(zip_longest(*body, fillvalue=""))
-    ):
-        decimal = ","
+    # Large files reach `kinds` as floats, which no longer show how they were spelt.
+    columns = zip_longest(*body, fillvalue="") if marked and not (decimal or expect) else ()
+    decimal = "," if any(map(points_mark_thousands, columns)) else decimal
     return Layout(names, cells, start, decimal, tuple(notes))
 
 
@@ -159,8 +156,14 @@ class _Grid:
         return [_form(cell) not in self.valued[place] for place, cell in cells.items()]
 
     def _is_wordy(self, index: int) -> bool:
+        # Bounds such as <18 may name columns, but not beside a word that the data has too.
+        if self._has_bound(index) and any(self._recurrences(index)):
+            return False
         words = self._words(index)
         return 2 * sum(words) > len(words)
+
+    def _has_bound(self, index: int) -> bool:
+        return any(map(parse_bound, self._valued_cells(index).values()))
 
     def _recurrences(self, index: int) -> list[bool]:
         """For each of a row's cells in a column of words, whether other rows have it too."""
@@ -175,7 +178,7 @@ class _Grid:
         row = self.rows[index]
         if all(_RULE.fullmatch(cell.strip()) for cell in row if cell.strip()):
             return True
-        if any(map(parse_bound, self._valued_cells(index).values())):
+        if self._has_bound(index):
             return False
         words, recurs = self._words(index), self._recurrences(index)
         # A row whose only number is mistyped is still data, and its other cells show that.

@@ -21,7 +21,6 @@ _WITH_POINT = re.compile(
 )
 _WITH_COMMA = re.compile(r"\d*,?\d+|[1-9]\d{0,2}(?:[.' ]\d{3})+(?:,\d+)?")
 _LOOKS_GROUPED = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
-_UNGROUPED = re.compile(r"-?[1-9][0-9]{0,2}")
 _PLAIN = re.compile(r"-?[0-9]+(\.(?:[0-9]{1,2}|[0-9]{4,}))?")
 _BOUND = re.compile(r"\s*(?:[<>]=?|[≤≥~≈])")
 _SIGNS = str.maketrans("−–’", "--'")
@@ -94,17 +93,25 @@ def proven_mark(numbers: Iterable[Number | None]) -> str | None:
     return marks.pop() if len(marks) == 1 else None
 
 
-def points_mark_thousands(columns: Iterable[Sequence[str]]) -> bool:
-    """Whether some column, like 855, 1.220, 929, 1.416, makes sense only with 1.220 as 1220."""
-    for cells in columns:
-        pointed = [cell.strip() for cell in cells if "." in cell]
-        if len(pointed) > 1 and all(map(_LOOKS_GROUPED.fullmatch, pointed)):
-            # One or two values that recur may stand for no reading, as 999 does.
-            wholes = {int(cell) for cell in cells if _UNGROUPED.fullmatch(cell.strip())}
-            as_decimals = median(abs(float(cell)) for cell in pointed)
-            if len(wholes) > 2 and median(map(abs, wholes)) > 10 * as_decimals:
-                return True
-    return False
+def points_mark_thousands(cells: Sequence[str]) -> bool:
+    """Whether a column like 855, 1.220, 929, 876 makes sense only with 1.220 as 1220."""
+
+    def sizes(texts: Iterable[str]) -> set[float]:
+        return {abs(number.value(",")) for number in map(parse_number, texts) if number}
+
+    pointed = [cell for cell in cells if "." in cell]
+    if not pointed or not all(map(_LOOKS_GROUPED.fullmatch, map(_digits, pointed))):
+        return False
+    # One or two whole numbers may stand for no reading, as 999 does.
+    wholes, thousands = sizes(cell for cell in cells if "." not in cell), sizes(pointed)
+    if len(wholes) < 3 or not thousands or max(wholes) >= 1000:
+        return False
+    return median(thousands) < 10 * median(wholes)
+
+
+def _digits(cell: str) -> str:
+    parts = _PARTS.fullmatch(cell.strip())
+    return parts[4] if parts else ""
 
 
 def show_number(value: float) -> str:

@@ -9,7 +9,15 @@ import numpy as np
 
 from nearkin.table.cells import Cells, gaps_of
 from nearkin.table.column import Column
-from nearkin.table.dates import ORDERS, dots_are_month_first, order_proofs, show_date, without_dots
+from nearkin.table.dates import (
+    ORDERS,
+    dots_are_month_first,
+    has_dots,
+    order_proofs,
+    show_date,
+    without_dots,
+)
+from nearkin.table.hints import MONTH_FIRST
 from nearkin.table.numbers import Number, parse_bound, parse_number, proven_mark, show_number
 from nearkin.table.shapes import Shapes
 from nearkin.table.table import Table
@@ -91,9 +99,11 @@ class Reading:
 
     def _dates(self, cells: Cells) -> np.ndarray:
         dates, pinned_here = cells.column.dates, cells.table.hints.dates
-        if self.month_first_dots or dots_are_month_first(cells.texts, dates, pinned_here):
-            dates = without_dots(cells.texts, dates)
-        dates = dates.copy()
+        pinned = pinned_here or self.dates
+        turned = self.month_first_dots or (
+            pinned == MONTH_FIRST and dots_are_month_first(cells.texts, dates, pinned_here)
+        )
+        dates = without_dots(cells.texts, dates) if turned else dates.copy()
         unread = np.isnan(dates).all(axis=1)
         for position in np.flatnonzero(unread | bool(cells.gap_keys)).tolist():
             text = cells.texts[position]
@@ -103,7 +113,10 @@ class Reading:
                 cells.refuse(text, "is not a date, as this column was in the examples.")
 
         proofs = order_proofs(dates)
-        if pinned := pinned_here or self.dates:
+        for position in [] if turned else np.flatnonzero(proofs[:, 1]).tolist():
+            if has_dots(text := cells.texts[position]):
+                cells.refuse(text, "is month-first, but with dots the day comes first.", _PIN_DATES)
+        if pinned:
             own = ORDERS.index(pinned)
             wrong, fault = (
                 proofs[:, 1 - own],

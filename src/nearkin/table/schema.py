@@ -12,7 +12,7 @@ from nearkin.errors import InputError
 from nearkin.table.cells import Cells, gaps_of
 from nearkin.table.column import Column
 from nearkin.table.dates import ORDERS
-from nearkin.table.kinds import learn_reading, with_categories
+from nearkin.table.kinds import check_bare_numbers, learn_reading, with_categories
 from nearkin.table.names import match_names, suggestion
 from nearkin.table.reading import CATEGORY, KINDS, NUMBER, Reading, without
 from nearkin.table.table import Table
@@ -142,6 +142,11 @@ class Schema:
     def extended(self, table: Table) -> "Schema":
         """This schema with the new categories in `table`; the old ones keep their indices."""
         table = self.match(table)
+        for reading, column in zip(self.readings, table.columns, strict=True):
+            if reading.unit and column.texts:
+                check_bare_numbers(
+                    Cells(column, table, reading.gaps), reading.unit, reading.decimal
+                )
         readings = tuple(
             with_categories(r, Cells(column, table, r.gaps)) if r.kind == CATEGORY else r
             for r, column in zip(self.readings, table.columns, strict=True)

@@ -72,11 +72,15 @@ def case_matters(texts: Sequence[str], counts: Iterable[int]) -> bool:
         if len(text.strip()) <= 2 and key(text) not in _SHORT_WORDS:
             spellings[key(text)][key(text, cased=True)] += count
     rivals = sum(
-        sum(4 * count >= max(group.values()) for count in group.values()) - 1
+        sum(_rivals(count, max(group.values())) for count in group.values()) - 1
         for group in spellings.values()
     )
     one_gene = len(spellings) == 1 and len(set(min(spellings))) == 1
     return rivals >= 3 or (rivals == 2 and one_gene)
+
+
+def _rivals(count: int, most: int) -> bool:
+    return count == most or (count > 1 and 4 * count >= most)
 
 
 def unify(texts: Sequence[str], counts: Sequence[int], *, cased: bool) -> dict[str, str]:
