@@ -213,3 +213,29 @@ def test_a_row_with_its_own_id_stays_where_chance_repeats_rows(tmp_path):
         height, weight = random.normal([170, 70], [7, 10], (40, 2)).round().T
         people = {"id": range(40), "height": height, "weight": weight, "sex": ["f", "m"] * 20}
         assert not nearkin.audit(people, label="sex", k=3).fix(tmp_path / "out.csv").edits
+
+
+def test_a_value_inside_a_json_record_is_changed_where_it_lies(tmp_path):
+    def text(**faults):
+        nested = [
+            {"a": r["a"], "m": {"c ": r["colour"]}, "k": r["kind"]} for r in records(**faults)
+        ]
+        return json.dumps(nested, indent=2)
+
+    (tmp_path / "in.json").write_text(text())
+    assert fixed(tmp_path / "in.json", "out.json")[0].read_text() == text(slip="green", copies=0)
+
+
+def test_examples_that_match_a_test_row_by_chance_stay(tmp_path):
+    def patients(seed):
+        random = np.random.default_rng(seed)
+        sex = random.integers(0, 2, 400)
+        sizes = random.normal(np.array([[165, 62], [178, 78]])[sex], [7, 10]).round()
+        return np.c_[random.integers(18, 80, 400), sex, sizes, random.integers(0, 2, 400)]
+
+    matched = 0
+    for seed in range(0, 12, 2):
+        audit = nearkin.audit(patients(seed), label=4, test=patients(seed + 1), k=3)
+        matched += any(finding.kind == "shared-with-test" for finding in audit.findings)
+        assert not audit.fix(tmp_path / "out.csv").edits
+    assert matched >= 3

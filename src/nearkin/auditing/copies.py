@@ -103,15 +103,12 @@ def exact_copies(subject: Subject) -> Iterator[Finding]:
 
 
 def _removals(subject: Subject, kinds: np.ndarray, examples: np.ndarray) -> list[Change]:
-    """A copy stays if it differs in its label, or in anything that the model does not see.
-
-    A new id alone does not save it, unless some identical rows may be so by chance.
-    """
+    """A copy stays if it differs in its label, or in anything unused but an id or a counter."""
     problem, schema = subject.problem, subject.fitted.examples.schema
+    if identical_pairs(schema.readings, problem.cells, problem.labels, kinds)[1]:
+        return []  # some may be identical by chance, and nothing tells which
     left_out, rows = subject.fitted.account.left_out, subject.positions[examples]
     ids = [name for name, reason in left_out.items() if reason in (COUNTER, DISTINCT, IDENTIFIER)]
-    if identical_pairs(schema.readings, problem.cells, problem.labels, kinds)[1]:
-        ids = []
     unused = subject.table.without([*ids, *schema.names, *filter(None, [subject.label_name])])
     keys = [kinds[examples], problem.labels[examples]]
     keys += [column.take(rows).distinct()[1] for column in unused.columns]

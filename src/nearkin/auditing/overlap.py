@@ -16,23 +16,29 @@ from nearkin.auditing.findings import (
 )
 from nearkin.auditing.subject import Subject
 from nearkin.table import Table
-from nearkin.validation.repeats import kinds_of_row
+from nearkin.validation.repeats import identical_pairs, kinds_of_row, repeat_by_chance
 
 SERIOUS_OVERLAP = 0.01
 
 
 def shared_with_test(subject: Subject, test: Table) -> Iterator[Finding]:
     cells = subject.read(test)
-    kinds = kinds_of_row(np.concatenate([subject.problem.cells, cells]))
+    both = np.concatenate([subject.problem.cells, cells])
+    kinds = kinds_of_row(both)
     if kinds is None:
         return
     own, theirs = kinds[: len(subject)], kinds[len(subject) :]
-    shared = np.flatnonzero(theirs < len(subject))
+    shared = np.flatnonzero((theirs < len(subject)) & ~np.isnan(cells).all(axis=1))
     if not len(shared):
         return
     share, examples = len(shared) / len(cells), np.flatnonzero(np.isin(own, theirs[shared]))
     test_row = dict(zip(theirs[shared][::-1].tolist(), test.row_numbers[shared][::-1], strict=True))
-    by_chance = subject.fresh_copies
+    # With each table's own repeats left out, the identical pairs are those that they share.
+    firsts = [np.unique(each, return_index=True)[1] for each in (own, theirs)]
+    rows = np.concatenate([firsts[0], len(own) + firsts[1]])
+    pooled = subject.problem.plan.readings, both[rows], np.zeros(len(rows), int), kinds[rows]
+    by_chance = subject.fresh_copies or repeat_by_chance(*pooled)
+    removable = not (by_chance or identical_pairs(*pooled)[1])
     yield Finding(
         "shared-with-test",
         NOTE if by_chance else SERIOUS if share >= SERIOUS_OVERLAP else WARNING,
@@ -45,7 +51,8 @@ def shared_with_test(subject: Subject, test: Table) -> Iterator[Finding]:
         ),
         "Keep them."
         if by_chance
-        else "Keep each row on one side. --fix drops them from the examples.",
+        else "Keep each row on one side. "
+        + ("--fix drops them from the examples." if removable else "Some may agree by chance."),
         subject.positions[examples],
         Details.of(
             ("test row", "same as"),
@@ -61,6 +68,6 @@ def shared_with_test(subject: Subject, test: Table) -> Iterator[Finding]:
             for row, kind in zip(
                 subject.positions[examples].tolist(), own[examples].tolist(), strict=True
             )
-            if not by_chance
+            if removable
         ],
     )

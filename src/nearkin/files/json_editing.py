@@ -4,6 +4,8 @@ import json
 import re
 from collections.abc import Collection, Mapping
 
+from nearkin.table.words import tidy
+
 _DECODER = json.JSONDecoder(strict=False)
 _BETWEEN = re.compile(r"[\s,:]*")
 
@@ -11,7 +13,7 @@ _BETWEEN = re.compile(r"[\s,:]*")
 def edited_json(
     text: str, removed: Collection[int], borrowed: Mapping[tuple[int, str], int]
 ) -> str | None:
-    """A list of records, or one on each line; None if a value is not simply under its name.
+    """A list of records, or one on each line; None if a value cannot be found by its name.
 
     Records, or lines, count from 0. In `borrowed`, {(2, "a"): 8} gives record 2 record 8's "a".
     """
@@ -39,10 +41,16 @@ def _records(text: str) -> tuple[str, str, str, list[str]]:
     return "", "\n", "", text.split("\n")
 
 
-def _value(record: str, name: str) -> slice:
-    members = _members(record, record.index("{"))
-    names = (_DECODER.decode(record[member]) for member in members[::2])
-    return dict(zip(names, members[1::2], strict=True))[name]
+def _value(record: str, name: str, start: int = 0) -> slice:
+    """Where a column's value lies. That of `a.b` may be inside the record `a`."""
+    members = _members(record, record.index("{", start))
+    for key, value in zip(members[::2], members[1::2], strict=True):
+        own = tidy(_DECODER.decode(record[key]))
+        if own == name:
+            return value
+        if name.startswith(f"{own}.") and record[value.start] == "{":
+            return _value(record, name.removeprefix(f"{own}."), value.start)
+    raise KeyError(name)
 
 
 def _members(text: str, opening: int) -> list[slice]:
