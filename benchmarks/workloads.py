@@ -166,4 +166,4 @@ BROAD = [
     made(30_000, 500, 2_000, "heavy-tailed"),
     made(30_000, 500, 2_000, "tight clusters"),
 ]
-RANDOM = [drawn(seed) for seed in range(2000, 2080)]
+RANDOM = [drawn(seed) for seed in range(4000, 4080)]
