@@ -22,6 +22,9 @@ ROUTES = ("auto", "plain", "direct", "scan", "tree")
 
 # Importing Numba and loading kernels from its cache.
 STARTUP_COST = 2e8
+# Smaller searches may be nearly at an end, and the first start on a machine compiles for seconds.
+# So they add up to this much first.
+PIECEMEAL_COST = 5e8
 # What a compiled search, and building a compiled route, cost in Python however small they are.
 CALL_COST, BUILD_COST = 3e4, 2e5
 CROWD_QUERIES, CROWD_ROWS = 16, 256
@@ -39,13 +42,13 @@ def foresee(cost: float) -> None:
     No one of them may show that starting Numba will pay.
     """
     if cost > STARTUP_COST:
-        Planner.plain_spent_by_all += cost
+        Planner.plain_spent_by_all += PIECEMEAL_COST
 
 
 class Planner:
     """Chooses, builds and keeps the routes over `rows[chosen]` (or all rows)."""
 
-    # Plain work done or foreseen in this process. Numba is started once that would pay for it.
+    # Plain work done or foreseen in this process.
     plain_spent_by_all = 0.0
 
     def __init__(self, rows: np.ndarray, chosen: np.ndarray | None, p: float, pinned: str) -> None:
@@ -104,4 +107,5 @@ class Planner:
             return True
         if "nearkin.search.compiled.choosing" in sys.modules:
             return False
-        return Planner.plain_spent_by_all + cost < STARTUP_COST or not find_spec("numba")
+        small = cost < STARTUP_COST and Planner.plain_spent_by_all + cost < PIECEMEAL_COST
+        return small or not find_spec("numba")

@@ -11,7 +11,6 @@ import numpy as np
 
 from nearkin import progress
 from nearkin.features.reshaping import has_many_categories
-from nearkin.search.planning import foresee
 from nearkin.validation.choosing import STEPS, choose, needs_choosing
 from nearkin.validation.judging import Panel, Trial
 from nearkin.validation.problem import Choice, Problem
@@ -30,9 +29,6 @@ LARGE_ROWS, LARGE_WORTH, LARGE_FOLDS = 3000, 1000, 4
 # Tables of this size get no further trials for the sake of rare labels.
 COSTLY_ROWS, COSTLY_CELLS = 100_000, 2_000_000
 MOST_SCORED = 10_000
-# Nanoseconds that all the plain searches of a round, and of its score, spend on each pair of rows,
-# beside one for each feature.
-PAIR_COST = 45
 TITLE = "Choosing settings"
 
 
@@ -88,7 +84,6 @@ def _in_one_trial(problem: Problem, own: np.ndarray, judges: np.ndarray, scored:
 def _in_rounds(problem: Problem, rounds: int, scored: bool) -> Crossing:
     rows, separation = problem.rows, problem.separation
     folds = separation.folds(rows, FOLDS)
-    foresee(len(rows) ** 2 * (PAIR_COST + problem.default.transform.width))
     trials = {}
     for pair in (pair for pairs in ROUNDS[:rounds] for pair in pairs):
         held = rows[np.isin(rows, np.concatenate([folds[number] for number in pair]))]
