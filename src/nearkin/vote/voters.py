@@ -118,7 +118,7 @@ class Voters:
 
     def _find_blocs(self, copies: Copies) -> _Blocs:
         group_count = len(copies.starts) - 1
-        labels = self.labels.take(copies.members)
+        labels = self.labels.take(copies.members).astype(np.min_scalar_type(self.label_count))
         # Members come by group and then by row, and stable sorts keep that order within a label.
         by_label = by_number(labels, self.label_count)
         rows, labels = copies.members.take(by_label), labels.take(by_label)
