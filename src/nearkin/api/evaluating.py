@@ -160,7 +160,7 @@ def _on_test(
 def _among_examples(prepared: Prepared, cells: np.ndarray) -> np.ndarray:
     """Which rows copy an example, unless identical rows are to be expected by chance."""
     known, separation = prepared.examples.cells, prepared.problem.separation
-    if separation.repeats and separation.copies is None:
+    if separation.fresh_copies:
         return np.zeros(len(cells), bool)
     return repeats_earlier(np.concatenate([known, cells]), len(known))
 

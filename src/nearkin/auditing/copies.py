@@ -105,7 +105,7 @@ def exact_copies(subject: Subject) -> Iterator[Finding]:
 def _removals(subject: Subject, kinds: np.ndarray, examples: np.ndarray) -> list[Change]:
     """A copy stays if it differs in its label, or in anything unused but an id or a counter."""
     problem, schema = subject.problem, subject.fitted.examples.schema
-    if identical_pairs(schema.readings, problem.cells, problem.labels, kinds)[1]:
+    if identical_pairs(schema.readings, problem.cells, problem.labels, kinds).expected:
         return []  # some may be identical by chance, and nothing tells which
     left_out, rows = subject.fitted.account.left_out, subject.positions[examples]
     ids = [name for name, reason in left_out.items() if reason in (COUNTER, DISTINCT, IDENTIFIER)]

@@ -16,7 +16,7 @@ from nearkin.auditing.findings import (
 )
 from nearkin.auditing.subject import Subject
 from nearkin.table import Table
-from nearkin.validation.repeats import identical_pairs, kinds_of_row, repeat_by_chance
+from nearkin.validation.repeats import identical_pairs, kinds_of_row
 
 SERIOUS_OVERLAP = 0.01
 
@@ -36,9 +36,10 @@ def shared_with_test(subject: Subject, test: Table) -> Iterator[Finding]:
     # With each table's own repeats left out, the identical pairs are those that they share.
     firsts = [np.unique(each, return_index=True)[1] for each in (own, theirs)]
     rows = np.concatenate([firsts[0], len(own) + firsts[1]])
-    pooled = subject.problem.plan.readings, both[rows], np.zeros(len(rows), int), kinds[rows]
-    by_chance = subject.fresh_copies or repeat_by_chance(*pooled)
-    removable = not (by_chance or identical_pairs(*pooled)[1])
+    one_label = np.zeros(len(rows), int)
+    pairs = identical_pairs(subject.problem.plan.readings, both[rows], one_label, kinds[rows])
+    by_chance = subject.fresh_copies or pairs.by_chance
+    removable = not (by_chance or pairs.expected)
     yield Finding(
         "shared-with-test",
         NOTE if by_chance else SERIOUS if share >= SERIOUS_OVERLAP else WARNING,

@@ -70,9 +70,7 @@ class Subject:
 
     @property
     def fresh_copies(self) -> bool:
-        """Whether identical rows are separate observations that agree by chance."""
-        separation = self.problem.separation
-        return separation.copies is None and separation.repeats > 0
+        return self.problem.separation.fresh_copies
 
     @property
     def plain(self) -> Transform:

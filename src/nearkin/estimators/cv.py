@@ -21,7 +21,7 @@ from nearkin.estimators.inputs import checked_targets, checked_weights
 from nearkin.estimators.labels import refuse_unknown_weights
 from nearkin.estimators.trial import Trial
 from nearkin.table import Reading
-from nearkin.validation.repeats import kinds_of_row, repeat_by_chance
+from nearkin.validation.repeats import identical_pairs, kinds_of_row
 from nearkin.vote import WEIGHTS
 
 # Scores this close are equal, whatever order their sums were taken in.
@@ -210,4 +210,4 @@ def _has_copies(model: KNeighborsClassifier, rows: Any, y: np.ndarray) -> bool:
     if (kinds := kinds_of_row(cells)) is None:
         return False
     readings = [Reading(str(column), "number") for column in range(cells.shape[1])]
-    return not repeat_by_chance(readings, cells, model.classes_.searchsorted(y), kinds)
+    return not identical_pairs(readings, cells, model.classes_.searchsorted(y), kinds).by_chance

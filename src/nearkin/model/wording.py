@@ -89,7 +89,7 @@ def scoring_method(separation: Separation, chosen: bool, scored: int) -> str:
     text += ", under settings chosen without it." if chosen else "."
     if separation.window:
         text += " The rows were taken as a recording, in which neighbouring moments look alike."
-    if separation.repeats and separation.copies is None:
+    if separation.fresh_copies:
         text += (
             f" Identical rows ({separation.repeats:,} repeats) are no commoner than chance makes"
             " them with so few values, so they count as fresh observations."

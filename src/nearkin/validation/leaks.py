@@ -9,7 +9,7 @@ from nearkin.features.selection import named_as_id
 from nearkin.features.spread import Spread
 from nearkin.search.sampling import sample_rows
 from nearkin.table import Labels, Reading, Table, read_labels
-from nearkin.validation.repeats import kinds_of_row, repeat_by_chance
+from nearkin.validation.repeats import identical_pairs, kinds_of_row
 
 SUBJECTS = "is an id, so its rows are left out together when scoring"
 LABEL_AGAIN = "holds the labels themselves"
@@ -90,7 +90,7 @@ def stamps(
         or len(np.unique(kinds)) < len(cells) / 10
         or _agreement(kinds, labels) < AGREEMENT
         or not all(_is_arbitrary(column, kinds) for column in cells[:, stamped].T)
-        or repeat_by_chance(others, rest, labels, kinds)
+        or identical_pairs(others, rest, labels, kinds).by_chance
     ):
         return []
     return [reading.name for reading, stamp in zip(readings, stamped, strict=True) if stamp]

@@ -1,6 +1,7 @@
 """Identical rows: copies of one observation, or fresh observations that agree by chance?"""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -32,21 +33,26 @@ def _finite(cells: np.ndarray) -> np.ndarray:
     return np.nan_to_num(cells, nan=float(np.finfo(cells.dtype).max) / np.pi)
 
 
-def repeat_by_chance(
-    readings: Sequence[Reading], cells: np.ndarray, labels: np.ndarray, kinds: np.ndarray
-) -> bool:
-    """Whether a label's rows would be identical this often, were their columns drawn apart."""
-    observed, expected = identical_pairs(readings, cells, labels, kinds)
-    crowded = 2 * expected >= CROWD * len(cells)
-    # Below this, the slack for luck would excuse a copy in any small table.
-    luck = 2 * np.sqrt(expected) if expected > 0.5 else 0
-    return bool(observed and (crowded or expected + luck >= SHARE_BY_CHANCE * observed))
+class IdenticalPairs(NamedTuple):
+    """Within the labels of so many `rows`. `expected` is 0 if chance would give under a tenth."""
+
+    observed: float
+    expected: float
+    rows: int
+
+    @property
+    def by_chance(self) -> bool:
+        """Whether a label's rows would be identical this often, were their columns drawn apart."""
+        observed, expected, rows = self
+        crowded = 2 * expected >= CROWD * rows
+        # Below this, the slack for luck would excuse a copy in any small table.
+        luck = 2 * np.sqrt(expected) if expected > 0.5 else 0
+        return bool(observed and (crowded or expected + luck >= SHARE_BY_CHANCE * observed))
 
 
 def identical_pairs(
     readings: Sequence[Reading], cells: np.ndarray, labels: np.ndarray, kinds: np.ndarray
-) -> tuple[float, float]:
-    """How many there are within labels, and how many chance would give: 0 if under a tenth."""
+) -> IdenticalPairs:
     observed = float(_pairs_by_label(kinds, labels).sum())
     pairs = _pairs(np.bincount(labels))
     expected = pairs
@@ -55,8 +61,8 @@ def identical_pairs(
         agreeing = _pairs_by_label(codes, labels) / np.maximum(pairs, 1)
         expected = expected * agreeing * _share_of_grid(reading, values, len(cells))
         if expected.sum() < SHARE_IN_A_CROWD * observed:
-            return observed, 0.0
-    return observed, float(expected.sum())
+            return IdenticalPairs(observed, 0.0, len(cells))
+    return IdenticalPairs(observed, float(expected.sum()), len(cells))
 
 
 def _pairs(counts: np.ndarray) -> np.ndarray:

@@ -14,7 +14,7 @@ from nearkin.features.spread import Spread
 from nearkin.search.ordering import by_number
 from nearkin.table import Reading
 from nearkin.validation.recordings import recording_window
-from nearkin.validation.repeats import kinds_of_row, repeat_by_chance
+from nearkin.validation.repeats import identical_pairs, kinds_of_row
 
 # A recording is split in stretches of this many windows, or shorter ones if too few would result.
 WINDOWS_IN_A_STRETCH, STRETCHES = 6, 24
@@ -46,12 +46,17 @@ class Separation:
         """`ordered` is a window, or says whether the table is a recording; None finds out."""
         copies = kinds_of_row(cells)
         repeats = 0 if copies is None else int(np.count_nonzero(copies != np.arange(len(cells))))
-        if copies is not None and repeat_by_chance(readings, cells, labels, copies):
+        if copies is not None and identical_pairs(readings, cells, labels, copies).by_chance:
             copies = None
         if ordered is True or (ordered is None and groups is None):
             categorical = np.array([reading.kind == "category" for reading in readings])
             ordered = recording_window(cells, categorical, labels, declared=bool(ordered))
         return cls(labels, copies, groups, min(int(ordered or 0), len(cells)), repeats)
+
+    @property
+    def fresh_copies(self) -> bool:
+        """Whether identical rows are separate observations that agree by chance."""
+        return self.copies is None and self.repeats > 0
 
     @property
     def units(self) -> np.ndarray | None:
